@@ -1,0 +1,1 @@
+"""Arrays only: cluster statistics, entropy, the tree type and the generic engines."""
