@@ -1,0 +1,149 @@
+"""From words to terms, and from texts to counts of terms."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import polars as pl
+import scipy.sparse as sp
+import Stemmer
+from numba import njit
+
+from textgrove.core.threads import parallel_map
+from textgrove.errors import TextgroveError
+from textgrove.text.stop_words import stop_list
+from textgrove.text.tokens import Chunk, tokenise
+
+_PLAIN = str.maketrans("’ʼ", "''", "\xad\u200c\u200d\ufe0e\ufe0f")
+_ELIDING = {"ca", "fr", "it"}
+_CLITICS = {False: re.compile(r"'s$"), True: re.compile(r"^(\w|\w*qu|\w*ll|un|quest)'")}
+
+
+@dataclass(frozen=True)
+class Analyzer:
+    """How a word becomes a term.
+
+    Attributes
+    ----------
+    language : str
+        An ISO 639 code. A language that has no stop list or no stemmer goes without.
+    stop_words : bool
+        Whether to drop the language's stop words.
+    stem : bool
+        Whether to reduce words to their Snowball stems.
+    """
+
+    language: str = "en"
+    stop_words: bool = True
+    stem: bool = True
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.language, str) and re.fullmatch("[a-z]{2,3}", self.language)):
+            raise TextgroveError(f'The language must be a code such as "en" or "de", not {self.language!r}.')
+
+    def terms(self, words: Sequence[str]) -> list[str]:
+        """Each word's term, or "" for a stop word."""
+        stops = _stop_words(self.language) if self.stop_words else frozenset()
+        clitic = _CLITICS[self.language in _ELIDING]
+        terms = [word.lower() if word.isascii() else fold(word) for word in words]
+        terms = [clitic.sub("", term) if "'" in term and term not in stops else term for term in terms]
+        terms = ["" if term in stops else term for term in terms]
+        if self.stem:
+            with suppress(KeyError):
+                stems = Stemmer.Stemmer(self.language, 0).stemWords(terms)
+                terms = [stem or term for stem, term in zip(stems, terms, strict=True)]
+        return terms
+
+
+def fold(word: str) -> str:
+    """One spelling for all of a word's letter cases and Unicode forms."""
+    folded = unicodedata.normalize("NFKC", word.translate(_PLAIN)).casefold()
+    return unicodedata.normalize("NFKC", folded.replace("i\u0307", "i"))
+
+
+@cache
+def _stop_words(language: str) -> frozenset[str]:
+    return frozenset(map(fold, stop_list(language)))
+
+
+def count_terms(
+    texts: pl.Series, analyzer: Analyzer, terms: Sequence[str] = (), grow: bool = True
+) -> tuple[sp.csr_array, list[str]]:
+    """Count the terms of each text. A null is an empty row.
+
+    Parameters
+    ----------
+    texts : String series of length n_texts
+    analyzer : Analyzer
+    terms : sequence of str
+        Distinct terms that keep their columns.
+    grow : bool
+        Whether other terms get the next columns, in order of first appearance, or are dropped.
+
+    Returns
+    -------
+    counts : float32 CSR array of shape (n_texts, n_terms), with sorted int32 indices
+    terms : list of n_terms str
+    """
+    chunks, words = tokenise(texts.cast(pl.String))
+    found = pl.Series(analyzer.terms(words), dtype=pl.String)
+    known = pl.Series(terms, dtype=pl.String)
+    if grow:
+        known = pl.concat([known, found.filter(found != "")]).unique(maintain_order=True)
+    return count_columns(chunks, find_columns(found, known), len(known)), known.to_list()
+
+
+def find_columns(found: pl.Series, terms: pl.Series) -> np.ndarray:
+    """The position in `terms` of each of `found`, or -1."""
+    table = terms.to_frame("term").with_row_index("column")
+    joined = found.to_frame("term").join(table, on="term", how="left", maintain_order="left")
+    return joined["column"].cast(pl.Int32).fill_null(-1).to_numpy()
+
+
+def count_columns(chunks: list[Chunk], columns: np.ndarray, n_columns: int) -> sp.csr_array:
+    """Count the tokens of each text, given each word's column (-1 to drop the word)."""
+
+    def count(chunk: Chunk) -> sp.csr_array:
+        used, ranks = np.unique(np.append(columns[chunk.words], np.int32(-1)), return_inverse=True)
+        indptr = np.zeros(len(chunk.indptr), np.int32)
+        indices, data = np.empty(len(chunk.ids) + 1, np.int32), np.empty(len(chunk.ids) + 1, np.float32)
+        tallies = np.zeros(len(used), np.int64)
+        _tally(chunk.indptr, chunk.ids, ranks.astype(np.uint32), tallies, indptr, indices, data)
+        shape = (len(indptr) - 1, len(used))
+        # Two transpositions over the chunk's own columns sort the rows in linear time.
+        rows = sp.csr_array((data[: indptr[-1]], indices[: indptr[-1]], indptr), shape).tocsc().tocsr()
+        return sp.csr_array((rows.data, used.take(rows.indices), rows.indptr), (shape[0], n_columns))
+
+    counts = sp.vstack(parallel_map(count, chunks), format="csr")
+    counts.has_canonical_format = True
+    return counts
+
+
+@njit(cache=True, nogil=True)
+def _tally(
+    bounds: np.ndarray,
+    ids: np.ndarray,
+    ranks: np.ndarray,
+    tallies: np.ndarray,
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    data: np.ndarray,
+) -> None:
+    """Fill an unsorted CSR matrix with each text's counts of `ranks[ids]`, leaving out rank 0."""
+    size = 0
+    tallies[0] = 1
+    for row in range(len(bounds) - 1):
+        for token in range(bounds[row], bounds[row + 1]):
+            rank = ranks[np.uint32(ids[np.uint64(token)])]
+            indices[np.uint64(size)] = rank
+            size += tallies[rank] == 0
+            tallies[rank] += 1
+        for entry in range(indptr[row], size):
+            rank = np.uint32(indices[np.uint64(entry)])
+            data[np.uint64(entry)] = tallies[rank]
+            tallies[rank] = 0
+        indptr[row + 1] = size
