@@ -1,0 +1,154 @@
+"""Sequential information bottleneck (Slonim, Friedman and Tishby 2002).
+
+Each row in turn is drawn out of its cluster and put into the one that it costs least to merge with.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+from numba import njit
+
+from textgrove.core.entropy import row_costs, total_entropy
+from textgrove.core.rows import Csr, Matrix, checked_weights, distinct_rows, unit_rows
+from textgrove.core.simd import prefetch
+from textgrove.core.sums import SparseSums, add_row, fill_empty, group_sums, table_of
+from textgrove.core.threads import parallel_map
+
+# The share of a row's mass that a move must save: less is within the entropy kernel's error.
+_LEAST_GAIN = 2e-5
+
+
+class SibResult(NamedTuple):
+    """The best of the restarts.
+
+    Attributes
+    ----------
+    labels : int32 array of shape (n,)
+    sums : float32 array of shape (k, n_terms)
+        Each cluster's sum of its scaled rows, as `entropy.merge_costs` takes them.
+    objective : float
+        F summed over the clusters: total mass times H(term | cluster), in nats. Lower is better.
+    n_iter : int
+    """
+
+    labels: np.ndarray
+    sums: np.ndarray
+    objective: float
+    n_iter: int
+
+
+def sequential_ib(
+    X: Matrix,
+    k: int,
+    *,
+    seed: int = 0,
+    n_init: int = 10,
+    max_iter: int = 15,
+    tol: float = 0.02,
+    init: np.ndarray | None = None,
+    uniform: bool = True,
+    weights: np.ndarray | None = None,
+) -> SibResult:
+    """Cluster rows of counts so that the clusters tell most about the terms.
+
+    Proportional rows stay together, and k is cut down to the number of different ones, so no cluster is
+    empty. Zero rows weigh nothing and get label 0.
+
+    Parameters
+    ----------
+    tol : float
+        Stop after a pass that moves no more than this share of the rows.
+    init : int array of shape (n,), optional
+        Labels for a single run to start from, in place of `n_init` random partitions.
+    uniform : bool
+        Give each row a mass of 1; otherwise its mass is its total.
+    weights : array of shape (n,), optional
+        Positive factors on the rows' masses.
+    """
+    if min(k, n_init, max_iter, X.shape[0]) < 1:
+        raise ValueError("k, n_init, max_iter and the number of rows must each be at least 1.")
+    X, totals = unit_rows(X, order=1)
+    masses = (np.sign(totals) if uniform else totals) * checked_weights(weights, len(totals))
+    distinct = distinct_rows(X, masses)
+    start = None if init is None else distinct.gather(init, k)
+    X, masses, n = distinct.rows, distinct.weights, len(distinct.weights)
+    k = max(1, min(k, n))
+    if k == 1 or k == n:
+        labels, n_iter = np.arange(n) % k, 1
+    else:
+        # A term of one row alone is never shared, so it counts only towards that row's mass.
+        shared = X[:, np.bincount(X.indices, minlength=X.shape[1]) > 1]
+        runs = parallel_map(
+            lambda rng: _run(shared, masses / masses.mean(), k, start, rng, max_iter, tol),
+            np.random.default_rng(seed).spawn(n_init if init is None else 1),
+        )
+        _, labels, n_iter = min(runs, key=lambda run: run[0])
+    sums = group_sums(X, labels, k, masses)
+    objective = float(total_entropy(sums).sum())
+    return SibResult(distinct.spread(labels), sums.astype(np.float32).toarray(), objective, n_iter)
+
+
+def _run(
+    X: sp.csr_array,
+    masses: np.ndarray,
+    k: int,
+    start: np.ndarray | None,
+    rng: np.random.Generator,
+    max_iter: int,
+    tol: float,
+) -> tuple[float, np.ndarray, int]:
+    """One restart: its objective up to a constant, its labels and its number of passes."""
+    n = len(masses)
+    labels = rng.permutation(n) % k if start is None or start.max() >= k else start.copy()
+    fill_empty(labels, k, rng.random(n))
+    state = SparseSums(X, masses, k).relabel(labels)
+    labels, table = state.labels, state.table
+    inside, costs = np.zeros((2, table.shape[1]), np.float32)
+    n_iter, moved = 0, np.inf
+    while n_iter < max_iter and moved > tol * n:
+        totals = table_of(np.bincount(labels, masses, k)[:, None])
+        sizes = np.bincount(labels, minlength=k)
+        moved = _sweep(state.rows, masses, rng.permutation(n), labels, sizes, table, totals, inside, costs)
+        n_iter += 1
+    return _sum_x_log_x(np.bincount(labels, masses)) - _sum_x_log_x(table), labels, n_iter
+
+
+def _sum_x_log_x(values: np.ndarray) -> float:
+    positive = values[values > 0].astype(np.float64)
+    return float((positive * np.log(positive)).sum())
+
+
+@njit(cache=True, nogil=True)
+def _sweep(
+    X: Csr,
+    masses: np.ndarray,
+    order: np.ndarray,
+    labels: np.ndarray,
+    sizes: np.ndarray,
+    table: np.ndarray,
+    totals: np.ndarray,
+    inside: np.ndarray,
+    costs: np.ndarray,
+) -> int:
+    """Offer each row a move, in the given order; return how many took it."""
+    moved = 0
+    for row in order:
+        old, mass = np.int64(labels[row]), masses[row]
+        if sizes[old] == 1:
+            continue
+        inside[old] = -1
+        row_costs(X, row, mass, table, totals, inside, costs)
+        inside[old] = 0
+        new, least = old, np.float32(costs[old] - _LEAST_GAIN * mass)
+        for cluster in range(len(sizes)):
+            if costs[cluster] < least:
+                new, least = cluster, costs[cluster]
+        if new != old:
+            for cluster, sign in ((old, -1), (new, 1)):
+                add_row(X, row, sign * mass, cluster, table)
+                totals[0, cluster] += sign * mass
+                sizes[cluster] += sign
+            labels[row] = new
+            moved += 1
+    return moved
