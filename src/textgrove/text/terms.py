@@ -20,7 +20,8 @@ from textgrove.text.tokens import Chunk, tokenise
 
 _PLAIN = str.maketrans("’ʼ", "''", "\xad\u200c\u200d\ufe0e\ufe0f")
 _ELIDING = {"ca", "fr", "it"}
-_CLITICS = {False: re.compile(r"'s$"), True: re.compile(r"^(\w|\w*qu|\w*ll|un|quest)'")}
+_ELISION = r"^(\w|\w*qu|\w*ll|un|quest)'"
+_POSSESSIVE = "'s$"
 
 
 @dataclass(frozen=True)
@@ -45,29 +46,35 @@ class Analyzer:
         if not (isinstance(self.language, str) and re.fullmatch("[a-z]{2,3}", self.language)):
             raise TextgroveError(f'The language must be a code such as "en" or "de", not {self.language!r}.')
 
-    def terms(self, words: Sequence[str]) -> list[str]:
-        """Each word's term, or "" for a stop word."""
-        stops = _stop_words(self.language) if self.stop_words else frozenset()
-        clitic = _CLITICS[self.language in _ELIDING]
-        terms = [word.lower() if word.isascii() else fold(word) for word in words]
-        terms = [clitic.sub("", term) if "'" in term and term not in stops else term for term in terms]
-        terms = ["" if term in stops else term for term in terms]
+    def terms(self, words: pl.Series) -> pl.Series:
+        """Each word's term, or null for a stop word."""
+        stops = _stop_words(self.language) if self.stop_words else []
+        terms = words.str.to_lowercase()
+        unusual = words.str.contains("[^0-9A-Za-z]").arg_true()
+        folded = pl.Series([fold(word) for word in words.gather(unusual).to_list()], dtype=pl.String)
+        bare = folded.str.replace(_ELISION if self.language in _ELIDING else _POSSESSIVE, "")
+        terms.scatter(unusual, folded.zip_with(folded.is_in(stops), bare))
+        stopped = terms.is_in(stops).arg_true()
         if self.stem:
             with suppress(KeyError):
-                stems = Stemmer.Stemmer(self.language, 0).stemWords(terms)
-                terms = [stem or term for stem, term in zip(stems, terms, strict=True)]
-        return terms
+                stems = pl.Series(
+                    Stemmer.Stemmer(self.language, 0).stemWords(terms.to_list()), dtype=pl.String
+                )
+                terms = stems.zip_with(stems != "", terms)
+        return terms.scatter(stopped, None)
 
 
 def fold(word: str) -> str:
     """One spelling for all of a word's letter cases and Unicode forms."""
+    if word.isascii():
+        return word.lower()
     folded = unicodedata.normalize("NFKC", word.translate(_PLAIN)).casefold()
     return unicodedata.normalize("NFKC", folded.replace("i\u0307", "i"))
 
 
 @cache
-def _stop_words(language: str) -> frozenset[str]:
-    return frozenset(map(fold, stop_list(language)))
+def _stop_words(language: str) -> list[str]:
+    return [fold(word) for word in stop_list(language)]
 
 
 def count_terms(
@@ -90,14 +97,14 @@ def count_terms(
     terms : list of n_terms str
     """
     chunks, words = tokenise(texts.cast(pl.String))
-    found = pl.Series(analyzer.terms(words), dtype=pl.String)
+    found = analyzer.terms(words)
     known = pl.Series(terms, dtype=pl.String)
     if grow:
-        known = pl.concat([known, found.filter(found != "")]).unique(maintain_order=True)
-    return count_columns(chunks, find_columns(found, known), len(known)), known.to_list()
+        known = pl.concat([known, found.drop_nulls()]).unique(maintain_order=True)
+    return count_columns(chunks, _find_columns(found, known), len(known)), known.to_list()
 
 
-def find_columns(found: pl.Series, terms: pl.Series) -> np.ndarray:
+def _find_columns(found: pl.Series, terms: pl.Series) -> np.ndarray:
     """The position in `terms` of each of `found`, or -1."""
     table = terms.to_frame("term").with_row_index("column")
     joined = found.to_frame("term").join(table, on="term", how="left", maintain_order="left")

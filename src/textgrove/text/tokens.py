@@ -59,7 +59,7 @@ class Chunk(NamedTuple):
     words: np.ndarray
 
 
-def tokenise(texts: pl.Series) -> tuple[list[Chunk], list[str]]:
+def tokenise(texts: pl.Series) -> tuple[list[Chunk], pl.Series]:
     """Cut `texts` into words, on all threads. The words come in order of first appearance, A to Z lowered."""
 
     def read(rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -88,11 +88,11 @@ def scan(texts: pl.Series, *, lower: bool) -> Scan:
     return Scan(text, starts, ends, np.searchsorted(starts, _offsets(texts)), ids, spellings)
 
 
-def pool_words(spellings: list[np.ndarray]) -> tuple[list[np.ndarray], list[str]]:
+def pool_words(spellings: list[np.ndarray]) -> tuple[list[np.ndarray], pl.Series]:
     """Join the words of several scans. Returns each scan's positions in the joint list, and that list."""
     starts, _, ids, pooled = _number_words(np.concatenate([*spellings, np.zeros(_PADDING, np.uint8)]))
     cuts = np.searchsorted(starts, np.cumsum([len(part) for part in spellings])[:-1])
-    return np.split(ids, cuts), pooled.tobytes().decode().split("\0")[:-1]
+    return np.split(ids, cuts), pl.Series([pooled.tobytes().decode()]).str.split("\0")[0][:-1]
 
 
 def _offsets(texts: pl.Series) -> np.ndarray:

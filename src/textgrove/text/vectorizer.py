@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from textgrove.errors import TextgroveError
-from textgrove.text.terms import Analyzer, count_columns, find_columns
+from textgrove.text.terms import Analyzer, count_columns
 from textgrove.text.tokens import tokenise
 from textgrove.text.weighting import document_frequencies, inverse_frequencies, scheme, weigh
 
@@ -85,7 +85,7 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
         """The weights of the fitted terms in each text."""
         check_is_fitted(self)
         chunks, words = tokenise(_as_series(X))
-        columns = [self.vocabulary_.get(term, -1) for term in self._analyzer().terms(words)]
+        columns = [self.vocabulary_.get(term, -1) for term in self._analyzer().terms(words).to_list()]
         return self._weigh(count_columns(chunks, np.array(columns, np.int32), len(self.vocabulary_)))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
@@ -115,11 +115,15 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
             raise TextgroveError(f"max_features must be a whole number above 0, or None, not {limit!r}.")
 
         chunks, words = tokenise(texts)
-        found = pl.Series(analyzer.terms(words), dtype=pl.String)
-        terms = found.filter(found != "").unique().sort()
+        found = analyzer.terms(words)
+        order = found.arg_sort(nulls_last=True)[: found.count()]
+        ordered = found.gather(order)
+        first = ordered.ne_missing(ordered.shift())
+        terms, columns = ordered.filter(first), np.full(len(found), -1, np.int32)
+        columns[order.to_numpy()] = first.to_numpy().cumsum() - 1
         if terms.is_empty():
             raise TextgroveError("The vocabulary is empty: the texts have no words, or only stop words.")
-        counts = count_columns(chunks, find_columns(found, terms), len(terms))
+        counts = count_columns(chunks, columns, len(terms))
 
         df = document_frequencies(counts)
         kept = np.flatnonzero((df >= fewest) & (df <= most))
