@@ -1,0 +1,188 @@
+"""The commands and their options."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import textgrove
+from textgrove.cli import render
+
+app = typer.Typer(
+    help="Turn a pile of documents into a named topic tree.",
+    epilog="Example: textgrove build tickets.csv",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # Plain help starts several times sooner, and reads no argument as markup.
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+GroveFile = Annotated[Path, Argument(metavar="X.grove", help="A file that `textgrove build` made.")]
+Inputs = Annotated[
+    list[Path],
+    Argument(metavar="INPUT...", help="CSV, JSON Lines, Parquet, or text with one document a line."),
+]
+Table = Annotated[
+    Path, Option("--output", "-o", metavar="OUT", help="The table to write: .csv, .xlsx, .parquet or .jsonl.")
+]
+Text = Annotated[
+    list[str] | None, Option("--text", metavar="COL", help="The column of text; repeat it to join several.")
+]
+Id = Annotated[str | None, Option("--id", metavar="COL", help="The column of document ids.")]
+Date = Annotated[str | None, Option("--date", metavar="COL", help="The column of dates.")]
+Vectors = Annotated[
+    Path | None, Option(metavar="FILE.npy", help="Your own vectors, one row a document, in order.")
+]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="The input's encoding, such as cp1252, if it is misjudged.")
+]
+DateOrder = Annotated[
+    str | None, Option(metavar="dmy|mdy", help="Whether the day or the month comes first in dates.")
+]
+Separator = Annotated[
+    str | None, Option(metavar="CHAR", help='What separates cells, such as ";" or tab, if it is misjudged.')
+]
+Header = Annotated[
+    bool | None, Option("--header/--no-header", help="Whether a table has a header, if that is misjudged.")
+]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"textgrove {version('textgrove')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    version: Annotated[
+        bool, Option("--version", callback=_version, is_eager=True, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command(epilog="Example: textgrove build tickets.csv --text Summary --text Description")
+def build(
+    inputs: Inputs,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="X.grove", help="Default: the first input's name, in this folder."),
+    ] = None,
+    text: Text = None,
+    id: Id = None,
+    date: Date = None,
+    topics: Annotated[
+        int | None, Option(metavar="N", min=1, help="Top-level topics. Default: the data decides.")
+    ] = None,
+    encoder: Annotated[
+        str, Option(metavar="auto|none|NAME|PATH", help="The sentence encoder; none uses words alone.")
+    ] = "auto",
+    vectors: Vectors = None,
+    seed: Annotated[int, Option(metavar="N", help="The same input and seed give the same tree.")] = 0,
+    force: Annotated[bool, Option("--force", help="Replace the grove if it exists.")] = False,
+    encoding: Encoding = None,
+    separator: Separator = None,
+    header: Header = None,
+    date_order: DateOrder = None,
+    json: Json = False,
+) -> None:
+    """Build a named topic tree from documents and save it as a grove."""
+    output = output or _default_output(inputs[0])
+    grove = textgrove.build(
+        inputs,
+        output,
+        text=text or None,
+        id=id,
+        date=date,
+        topics=topics,
+        encoder=encoder,
+        vectors=vectors,
+        seed=seed,
+        force=force,
+        encoding=encoding,
+        separator=separator,
+        header=header,
+        date_order=date_order,
+    )
+    if json:
+        render.as_json(grove.show() | {"output": str(output)})
+    else:
+        render.tree(grove.show(), output, saved=True)
+
+
+def _default_output(first: Path) -> Path:
+    name = first.stem if first.suffix.lower() == ".gz" else first.absolute().name
+    return Path(f"{Path(name).stem}.grove")
+
+
+@app.command(epilog="Example: textgrove show tickets.grove 3")
+def show(
+    grove: GroveFile,
+    topic: Annotated[str | None, Argument(metavar="[TOPIC]", help="A topic's id or name.")] = None,
+    depth: Annotated[
+        int | None, Option(metavar="N", min=1, help="Show N levels in full. Default: about a screenful.")
+    ] = None,
+    examples: Annotated[int, Option(metavar="N", min=0, max=1000, help="Typical documents to show.")] = 5,
+    json: Json = False,
+) -> None:
+    """Show the tree, or one topic with its typical documents."""
+    result = textgrove.open(grove).show(topic, depth=depth if json else None, examples=examples)
+    if json:
+        render.as_json(result)
+    elif topic is None:
+        render.tree(result, grove, depth=depth)
+    else:
+        render.topic(result, grove, depth=depth)
+
+
+@app.command(epilog="Example: textgrove export tickets.grove -o tickets-topics.xlsx")
+def export(grove: GroveFile, output: Table, json: Json = False) -> None:
+    """Write every document with its own columns and its topic."""
+    render.written(len(textgrove.open(grove).export(output)), output, json)
+
+
+@app.command(epilog="Example: textgrove assign tickets.grove this-week.csv -o placed.csv")
+def assign(
+    grove: GroveFile,
+    inputs: Inputs,
+    output: Table,
+    text: Text = None,
+    id: Id = None,
+    date: Date = None,
+    vectors: Vectors = None,
+    encoding: Encoding = None,
+    separator: Separator = None,
+    header: Header = None,
+    date_order: DateOrder = None,
+    json: Json = False,
+) -> None:
+    """Place documents in the tree without changing the grove."""
+    table = textgrove.open(grove).assign(
+        inputs,
+        output,
+        text=text or None,
+        id=id,
+        date=date,
+        vectors=vectors,
+        encoding=encoding,
+        separator=separator,
+        header=header,
+        date_order=date_order,
+    )
+    render.written(len(table), output, json)
+
+
+@app.command(epilog="Example: textgrove evaluate tickets.grove --truth Component")
+def evaluate(
+    grove: GroveFile,
+    truth: Annotated[str | None, Option(metavar="COL", help="A column of known labels.")] = None,
+    json: Json = False,
+) -> None:
+    """Measure the tree, alone or against known labels."""
+    (render.as_json if json else render.figures)(textgrove.open(grove).evaluate(truth))

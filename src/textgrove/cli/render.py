@@ -1,0 +1,138 @@
+"""Results as a person reads them. Whatever came from a user is printed as plain text."""
+
+from __future__ import annotations
+
+import json
+import shlex
+import shutil
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from textgrove.grove.outline import counted, headline, one_line, outline
+from textgrove.progress import log
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+_ASCII = str.maketrans("├└│─›·…", "|`|->-~")
+_HEADINGS = {
+    "cohesion": "cohesion",
+    "nmi": "NMI",
+    "ami": "AMI",
+    "accuracy": "accuracy",
+    "purity": "purity",
+    "entropy": "entropy",
+    "f_measure": "F-measure",
+}
+
+
+def _width() -> int:
+    """Names are cut to fit a terminal, but not a file."""
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else 1000
+
+
+def _print(lines: Iterable[str | Text]) -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console()
+    text = Text("\n").join(Text(one_line(line)) if isinstance(line, str) else line for line in lines)
+    if console.options.ascii_only:
+        text.plain = text.plain.translate(_ASCII)
+    console.print(text, soft_wrap=True)
+
+
+def _wrapped(text: str, indent: str = "") -> list[str]:
+    from textwrap import wrap
+
+    return wrap(one_line(text), min(_width(), 100), initial_indent=indent, subsequent_indent="  ")
+
+
+def as_json(result: dict) -> None:
+    """JSON in ASCII, which no terminal or encoding can misread."""
+    typer.echo(json.dumps(result, indent=2, allow_nan=False))
+
+
+def tree(overview: dict, grove: Path, *, depth: int | None = None, saved: bool = False) -> None:
+    """The whole tree, then on standard error what to try next."""
+    lines, left_out = outline(overview["topics"], overview["documents"], depth=depth, width=_width())
+    _print([headline(overview), "", *lines])
+    command = f"textgrove show {shlex.quote(str(grove))}"
+    hints = [f"Saved {grove}. Look at a topic: {command} {overview['topics'][0]['id']}"] * saved
+    _hint(hints + _more(left_out, command, overview["topics"]))
+
+
+def topic(found: dict, grove: Path, *, depth: int | None = None) -> None:
+    """One topic: its path, keywords, subtopics and typical documents."""
+    from rich.text import Text
+
+    lines: list[str | Text] = [
+        Text(one_line(" › ".join(f"{step['name']} ({step['id']})" for step in found["path"])), "bold"),
+        f"{counted(found['size'], 'document')}, {found['share']:.1%} of all",
+        *_wrapped(f"Keywords: {', '.join(found['keywords'])}" if found["keywords"] else ""),
+    ]
+    left_out = 0
+    if found["topics"]:
+        below, left_out = outline(
+            found["topics"], found["size"], root=found["id"], depth=depth, width=_width()
+        )
+        lines += ["", Text("Subtopics", "bold"), *below]
+    if found["typical"]:
+        lines += ["", Text("Typical documents", "bold")]
+    for document in found["typical"]:
+        where = f", in {document['subtopic_id']}" if found["topics"] else ""
+        lines.append(Text(one_line(f"{document['doc_id']} (fit {document['fit']:.2f}{where})"), "cyan"))
+        lines += _wrapped(document["excerpt"], "  ")
+    _print(lines)
+    _hint(_more(left_out, f"textgrove show {shlex.quote(str(grove))} {found['id']}", found["topics"]))
+
+
+def _more(left_out: int, command: str, topics: list[dict]) -> list[str]:
+    depths: dict[int, int] = {}
+    for lower in topics:
+        depths[lower["id"]] = depths.get(lower["parent"], 0) + 1
+    if not left_out:
+        return []
+    return [f"{counted(left_out, 'subtopic')} not shown. See all: {command} --depth {max(depths.values())}"]
+
+
+def _hint(lines: list[str]) -> None:
+    if lines:
+        log.info("\n".join(["", *lines]))
+
+
+def written(rows: int, output: Path, json: bool) -> None:
+    """What `export` or `assign` wrote."""
+    if json:
+        as_json({"output": str(output), "rows": rows})
+    else:
+        _print([f"Wrote {counted(rows, 'row')} to {output}."])
+
+
+def figures(result: dict) -> None:
+    """What `evaluate` measured."""
+    from rich.text import Text
+
+    summary = {
+        "Documents": f"{result['documents']:,} ({result['no_content']:,} with no content)",
+        "Topics": f"{result['topics']:,} at the top level; leaves: {result['leaves']:,}",
+        "Depth": result["depth"],
+        "Mean fit": f"{result['mean_fit']:.3f}",
+    }
+    if "truth" in result:
+        classes, labelled = counted(result["classes"], "label"), counted(result["labelled"], "document")
+        summary["Truth"] = f"{result['truth']}: {classes} on {labelled}"
+        summary["Tree F-measure"] = f"{result['tree_f_measure']:.3f}"
+    width = max(map(len, summary))
+    shown = {key: heading.rjust(6) for key, heading in _HEADINGS.items() if key in result}
+    rows = [
+        f"{level['depth']:5}  {level['topics']:6,}  "
+        + "  ".join(f"{level[key]:{len(heading)}.3f}" for key, heading in shown.items())
+        for level in result["depths"]
+    ]
+    header = Text("  ".join(["depth", "topics", *shown.values()]), "dim")
+    _print([*(f"{name:{width}}  {value}" for name, value in summary.items()), "", header, *rows])

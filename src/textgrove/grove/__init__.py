@@ -1,0 +1,1 @@
+"""The product: build, name, store, browse and export a grove."""

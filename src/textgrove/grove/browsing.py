@@ -1,0 +1,123 @@
+"""What `show` tells: the tree, and one topic with its typical documents. Needs no heavy import."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+
+from textgrove.errors import TextgroveError
+from textgrove.grove.store import Example, Records, Topic
+
+EXCERPT_LENGTH = 280
+_CANDIDATES = 12  # For each typical document.
+
+
+class Topics:
+    """The topics as a tree. Siblings come largest first; the parent of the top level is None."""
+
+    def __init__(self, topics: Iterable[Topic]) -> None:
+        self.by_id = {topic.id: topic for topic in topics}
+        self.children: dict[int | None, list[Topic]] = defaultdict(list)
+        for topic in sorted(self.by_id.values(), key=lambda topic: (-topic.size, topic.id)):
+            self.children[topic.parent].append(topic)
+
+    def path(self, topic: Topic) -> list[Topic]:
+        """The topics from the top level down to this one."""
+        path = [topic]
+        while (parent := path[0].parent) is not None:
+            path.insert(0, self.by_id[parent])
+        return path
+
+    def below(self, parent: int | None, depth: int | None = None) -> Iterator[Topic]:
+        """The topics up to `depth` levels under `parent`, each followed by its own."""
+        for child in self.children[parent] if depth != 0 else []:
+            yield child
+            yield from self.below(child.id, None if depth is None else depth - 1)
+
+    def find(self, wanted: int | str) -> Topic:
+        """The topic with this id or, failing that, this name."""
+        key = str(wanted).strip().casefold()
+        found = [topic for topic in self.by_id.values() if str(topic.id) == key]
+        found = found or [topic for topic in self.by_id.values() if topic.name.casefold() == key]
+        if len(found) > 1:
+            ids = ", ".join(str(topic.id) for topic in found)
+            raise TextgroveError(f"Several topics are named {wanted}. Give one of their ids: {ids}.")
+        if not found:
+            raise TextgroveError(
+                f"There is no topic {wanted}. `textgrove show` lists the topics and their ids."
+            )
+        return found[0]
+
+
+def overview(records: Records, depth: int | None) -> dict:
+    """The grove's counts, columns and topics."""
+    counts, topics = records.setting("counts"), Topics(records.topics())
+    return {
+        "documents": counts["documents"],
+        "no_content": counts["no_content"],
+        **records.setting("encoder"),
+        "columns": records.sources()[0]["columns"],
+        "topics": [topic._asdict() for topic in sorted(topics.below(None, depth))],
+    }
+
+
+def describe(records: Records, wanted: int | str, depth: int | None, examples: int) -> dict:
+    """One topic: its place in the tree, what lies under it, and its typical documents."""
+    topics = Topics(records.topics())
+    topic = topics.find(wanted)
+    return {
+        **topic._asdict(),
+        "share": topic.size / records.setting("counts")["documents"],
+        "path": [{"id": step.id, "name": step.name} for step in topics.path(topic)],
+        "children": [child._asdict() for child in topics.children[topic.id]],
+        "topics": [lower._asdict() for lower in sorted(topics.below(topic.id, depth))],
+        "typical": [
+            {"doc_id": found.id, "subtopic_id": found.leaf, "fit": found.fit, "excerpt": excerpt(found.text)}
+            for found in typical(records, topics, topic, examples)
+        ],
+    }
+
+
+def typical(records: Records, topics: Topics, topic: Topic, n: int) -> list[Example]:
+    """Up to `n` documents of high fit that read well, differ from each other, and span the subtopics."""
+    leaves = _spread(topics, topic)[:n]
+    pools = [records.examples(leaf.id, _CANDIDATES * -(-n // len(leaves))) for leaf in leaves]
+    # A pool is in order of fit, which the stable sort keeps among those that read equally well.
+    candidates = _interleave(sorted(pool, key=lambda found: not _reads_well(found.text)) for pool in pools)
+    chosen: list[tuple[Example, set[str]]] = []
+    for found in candidates:
+        words = set(re.findall(r"[^\W\d]+", excerpt(found.text).casefold())) or {found.text}
+        if all(len(words & other) <= 0.6 * len(words | other) for _, other in chosen):
+            chosen.append((found, words))
+            if len(chosen) == n:
+                break
+    return [found for found, _ in chosen]
+
+
+def _spread(topics: Topics, topic: Topic) -> list[Topic]:
+    """A topic's leaves, taking its children in turn, so that the first few lie far apart."""
+    return _interleave(_spread(topics, child) for child in topics.children[topic.id]) or [topic]
+
+
+def _interleave(lists: Iterable[list]) -> list:
+    return [item for turn in zip_longest(*lists) for item in turn if item is not None]
+
+
+def _reads_well(text: str) -> bool:
+    """Whether the excerpt is long enough to tell something, and is prose rather than code, links or logs."""
+    shown = excerpt(text)
+    clutter = sum(map(len, re.findall(r"[!-~]{25,}|[\d{}\[\]<>|=_/\\*#@]", shown)))
+    return len(shown.encode()) >= 30 and clutter <= 0.15 * len(shown)
+
+
+def excerpt(text: str) -> str:
+    """The start of a text, on one line and cut between words."""
+    start = text.lstrip()[: 20 * EXCERPT_LENGTH]
+    start = re.sub(r"\A(.*\n)(?=[^a-z])", r"\1\n", start.strip())
+    lines = [" ".join(line.split()) for line in re.split(r"\n\s*\n", start)]
+    # A title with no full stop would otherwise run on into its body.
+    shown = " ".join([line + " ·" * line[-1:].isalnum() for line in lines[:-1]] + lines[-1:])
+    if len(shown) <= EXCERPT_LENGTH:
+        return shown
+    cut = shown.rfind(" ", EXCERPT_LENGTH // 2, EXCERPT_LENGTH)
+    return shown[: cut if cut > 0 else EXCERPT_LENGTH - 1].rstrip(" ·") + "…"

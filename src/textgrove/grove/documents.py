@@ -1,0 +1,90 @@
+"""Documents on their way into the model: their distinct texts, and the vectors that the user brings."""
+
+import logging
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from textgrove.errors import TextgroveError
+from textgrove.progress import log
+from textgrove.sources import Source
+
+
+class Distinct(NamedTuple):
+    """Each different text once, in order of arrival."""
+
+    texts: pl.Series
+    copies: np.ndarray  # How many documents have each text.
+    of_document: np.ndarray  # Each document's place in `texts`.
+    vectors: np.ndarray | None
+
+
+def distinct_texts(sources: list[Source], vectors: Any = None) -> Distinct:
+    """Group equal texts. `vectors` has a row for each document; equal texts get the mean of theirs."""
+    texts = pl.concat([source.texts for source in sources]) if sources else pl.Series(dtype=pl.String)
+    rows = texts.to_frame("text").with_row_index("row")
+    first_copy = rows.select(pl.col("row").min().over("text")).to_series().to_numpy()
+    first, of_document, copies = np.unique(first_copy, return_inverse=True, return_counts=True)
+    if vectors is not None:
+        vectors = _mean_rows(_as_vectors(vectors, len(texts)), first, of_document, copies)
+    return Distinct(texts.gather(first), copies, of_document, vectors)
+
+
+def _mean_rows(rows: np.ndarray, first: np.ndarray, groups: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    means = rows[first]
+    repeated = np.flatnonzero(sizes[groups] > 1)
+    if len(repeated):
+        repeated = repeated[np.argsort(groups[repeated], kind="stable")]
+        shared, starts = np.unique(groups[repeated], return_index=True)
+        # Summed in float64, so that the order of the copies does not show in float32.
+        means[shared] = np.add.reduceat(rows[repeated], starts, dtype=np.float64) / sizes[shared, None]
+    return means
+
+
+def _as_vectors(vectors: Any, n_documents: int) -> np.ndarray:
+    if isinstance(vectors, str | os.PathLike):
+        try:
+            vectors = np.lib.format.open_memmap(Path(vectors).expanduser(), mode="r")
+        except OSError as error:
+            raise TextgroveError(f"Cannot read {vectors}: {error.strerror}. Check the name.") from error
+        except Exception as error:  # numpy's parser of headers raises many kinds.
+            raise TextgroveError(
+                f"{vectors} is not a whole .npy file of numbers. Save the vectors with numpy.save."
+            ) from error
+    try:
+        with np.errstate(over="ignore"):
+            rows = np.asarray(vectors).astype(np.float32, casting="same_kind", copy=False)
+    except (TypeError, ValueError) as error:
+        raise TextgroveError("The vectors must be a dense table of numbers, one row a document.") from error
+    if rows.ndim != 2 or len(rows) != n_documents or not rows.shape[1]:
+        raise TextgroveError(
+            f"The vectors have shape {rows.shape}, but there are {n_documents:,} documents. Give one row of "
+            "numbers for each document, in order; a wholly empty row or line of a file is no document."
+        )
+    if len(bad := np.flatnonzero(~np.isfinite(rows).all(axis=1))):
+        raise TextgroveError(f"Row {bad[0] + 1} of the vectors holds NaN or infinity. Give finite numbers.")
+    return rows
+
+
+def input_paths(*inputs: Any) -> list[Path]:
+    """The existing files that these arguments name, which no output may replace."""
+    return [
+        path
+        for item in inputs
+        if isinstance(item, str | os.PathLike)
+        if os.path.exists(path := Path(os.path.expanduser(item)))  # noqa: PTH110, PTH111 (they never raise)
+    ]
+
+
+def announce_columns(sources: list[Source]) -> None:
+    """Say which columns were taken. A source of one column had no choice to make, so it says so quietly."""
+    for source in sources:
+        text, id, date = source.columns.text, source.columns.id, source.columns.date
+        log.log(
+            logging.WARNING if source.table.width > 1 else logging.INFO,
+            f"{source.name}: {len(source.ids):,} document{'s' * (len(source.ids) != 1)}; "
+            f"text: {' + '.join(text)}; id: {id or 'row number'}; date: {date or 'none'}",
+        )

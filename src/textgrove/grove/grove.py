@@ -1,0 +1,176 @@
+"""The `Grove` class: one method for each command. Heavy modules are imported by the methods that use them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from textgrove.errors import TextgroveError
+from textgrove.grove import browsing
+from textgrove.grove.store import Records, Store, check_target
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from textgrove.grove.model import Model
+
+
+def open(path: str | os.PathLike[str], *, encoder: object | None = None) -> Grove:
+    """Open a grove file. One that was built with an encoder object needs that `encoder` again to `assign`."""
+    store = Store(path)
+    with store.reading() as records:
+        records.topics()  # So that a bad file is refused here.
+    return Grove(store, encoder=encoder)
+
+
+class Grove:
+    """Documents and their topic tree. Get one from `textgrove.build` or `textgrove.open`.
+
+    It holds no file open between calls, so it needs no closing. `print(grove)` shows the tree.
+    """
+
+    def __init__(
+        self, store: Store, *, encoder: object | None = None, model: tuple[str, Model] | None = None
+    ) -> None:
+        self._store = store
+        self._encoder = encoder
+        self._model = model  # With its key in the store, which tells whether it is still the grove's.
+
+    @property
+    def path(self) -> Path | None:
+        """The grove's file, or None for a grove in memory."""
+        return self._store.path
+
+    @property
+    def topics(self) -> pl.DataFrame:
+        """One row a topic: `id`, `parent`, `name`, `size` and `keywords`."""
+        import polars as pl
+
+        types = {"id": pl.Int64(), "parent": pl.Int64(), "name": pl.String(), "size": pl.Int64()}
+        return pl.DataFrame(self.show()["topics"], schema={**types, "keywords": pl.List(pl.String)})
+
+    def __repr__(self) -> str:
+        from textgrove.grove.outline import headline, outline
+
+        overview = self.show()
+        lines = outline(overview["topics"], overview["documents"]).lines
+        return "\n".join([headline(overview), "", *(line.plain for line in lines)])
+
+    def show(self, topic: int | str | None = None, *, depth: int | None = None, examples: int = 5) -> dict:
+        """The tree, or one topic (by id or name) with its typical documents, as `show --json` gives it."""
+        if (depth is not None and depth < 1) or examples < 0:
+            raise TextgroveError("`depth` must be 1 or more, and `examples` 0 or more.")
+        with self._store.reading() as records:
+            if topic is None:
+                return browsing.overview(records, depth)
+            return browsing.describe(records, topic, depth, examples)
+
+    def export(self, output: str | os.PathLike[str] | None = None) -> pl.DataFrame:
+        """Every document, in order, with its own columns and its topic; also written to `output`."""
+        from textgrove.grove.tables import with_topics
+
+        self._check_output(output)
+        with self._store.reading() as records:
+            cells, placements, topics = records.cells(), records.placements(), records.topics()
+        return _written(with_topics(cells, placements, browsing.Topics(topics)), output)
+
+    def assign(
+        self,
+        source: Any,
+        output: str | os.PathLike[str] | None = None,
+        *,
+        text: str | Sequence[str] | None = None,
+        id: str | None = None,
+        date: str | None = None,
+        vectors: Any = None,
+        **options: Any,
+    ) -> pl.DataFrame:
+        """Place documents without changing the grove. The table is like `export`'s.
+
+        `source` and the keywords are as in `textgrove.build`; the columns default to the grove's own.
+        A text that the grove already holds gets the topic and fit that it has there.
+        """
+        import numpy as np
+        import polars as pl
+
+        from textgrove.grove.documents import announce_columns, distinct_texts
+        from textgrove.grove.tables import rounded_fit, with_topics
+        from textgrove.sources import Columns, read
+
+        self._check_output(output)
+        with self._store.reading() as records:
+            like = records.sources()[0]["columns"]
+        like = Columns(tuple(like["text"]), like["id"], like["date"])
+        sources = read(source, text=text, id=id, date=date, like=like, **options)
+        self._check_output(output, vectors, *(source.path for source in sources))
+        announce_columns(sources)
+        texts, _, of_document, vectors = distinct_texts(sources, vectors)
+
+        leaves, fit, new = np.full(len(texts), -1), np.zeros(len(texts)), np.ones(len(texts), bool)
+        with self._store.reading() as records:
+            topics = browsing.Topics(records.topics())
+            for position, leaf, known_fit in records.find_texts(texts):
+                leaves[position], fit[position], new[position] = leaf or -1, known_fit or 0, False
+            stored = self._stored_model(records) if new.any() else None
+        if new.any():
+            placed = self._restore(stored).place(texts.filter(new), None if vectors is None else vectors[new])
+            leaves[new], fit[new] = placed.leaves, rounded_fit(placed.fit)
+
+        ids = pl.concat([source.ids for source in sources])
+        placements = pl.DataFrame({"doc_id": ids, "leaf": leaves[of_document], "fit": fit[of_document]})
+        placements = placements.with_columns(fit=pl.when(pl.col("leaf") >= 0).then("fit"))
+        return _written(with_topics([source.table for source in sources], placements, topics), output)
+
+    def evaluate(self, truth: str | None = None) -> dict:
+        """Figures for the tree, and with `truth` its agreement with that column, as `evaluate --json`."""
+        from textgrove.grove.evaluation import evaluate
+
+        return evaluate(self._store, truth)
+
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> Grove:
+        """Write a copy of this grove to `path`, and return the copy."""
+        check_target(path, force=force, inputs=self._inputs())
+        copy = Store(path)
+        self._store.copy_to(copy, force=force)
+        return Grove(copy, encoder=self._encoder, model=self._model)
+
+    def _stored_model(self, records: Records) -> tuple[str, dict, dict] | None:
+        """The model's key, settings and arrays, or None if the model in hand is still the grove's."""
+        key = records.model_key()
+        return None if self._model is not None and self._model[0] == key else (key, *records.model())
+
+    def _restore(self, stored: tuple[str, dict, dict] | None) -> Model:
+        """The model. Apart from reading it, since an encoder may take long to load."""
+        if stored is not None:
+            from textgrove.grove.model import Model
+
+            key, settings, arrays = stored
+            self._model = key, Model.restore(settings, arrays, encoder=self._encoder)
+        assert self._model is not None
+        return self._model[1]
+
+    def _inputs(self) -> list[Path]:
+        """The files that the grove was built from: where they were, and beside it, should both have moved."""
+        from textgrove.grove.documents import input_paths
+
+        with self._store.reading() as records:
+            paths = [Path(source["path"]) for source in records.sources() if source["path"]]
+        moved = [self.path.with_name(path.name) for path in paths if self.path and not input_paths(path)]
+        return input_paths(*paths, *moved)
+
+    def _check_output(self, output: str | os.PathLike[str] | None, *inputs: Any) -> None:
+        if output is not None:
+            from textgrove.grove.documents import input_paths
+            from textgrove.grove.writers import check_output
+
+            check_output(Path(output).expanduser(), input_paths(self.path, *inputs) + self._inputs())
+
+
+def _written(table: pl.DataFrame, output: str | os.PathLike[str] | None) -> pl.DataFrame:
+    if output is not None:
+        from textgrove.grove.writers import write_table
+
+        write_table(table, Path(output).expanduser())
+    return table

@@ -1,0 +1,260 @@
+"""What a grove holds, read and written inside one transaction."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import count, islice
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from textgrove.grove.store.schema import Damage, Row, insert, select
+
+if TYPE_CHECKING:
+    import numpy as np
+    import polars as pl
+
+# Removing a document rewrites its block, so a block is bounded both in rows and, on average, in bytes.
+BLOCK_ROWS = 4096
+BLOCK_BYTES = 4 << 20
+_BATCH = 16_384
+
+
+class Topic(NamedTuple):
+    """A node of the tree. `parent` is None at the top level; `size` counts documents, copies included."""
+
+    id: int
+    parent: int | None
+    name: str
+    size: int
+    keywords: list[str]
+
+
+class Example(NamedTuple):
+    """A text of a leaf, with the id of the first document that has it."""
+
+    id: str
+    text: str
+    fit: float
+    leaf: int
+
+
+def text_hash(text: str) -> bytes:
+    """The key of a distinct text: the same on every machine and in every version."""
+    return hashlib.sha256(text.encode()).digest()[:16]
+
+
+class Records:
+    """The tables of a grove, in the product's terms. Rows are numbered from 1 in order of arrival."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._db = connection
+
+    def _one(self, table: str, clause: str, *values: object) -> Row:
+        for row in select(self._db, table, f"{clause} LIMIT 1", values):
+            return row
+        raise Damage(f"a row of its {table} is missing")
+
+    def _next(self, table: str) -> int:
+        """The number of a table's next row. Those of sources and documents are never used twice."""
+        query = (
+            f"SELECT max((SELECT ifnull(max(number), 0) FROM {table}), "
+            "ifnull((SELECT seq FROM sqlite_sequence WHERE name = ?), 0))"
+        )
+        return self._db.execute(query, (table,)).fetchone()[0] + 1
+
+    def setting(self, name: str) -> Any:
+        """The value stored under `name`."""
+        return json.loads(self._one("settings", "WHERE name = ?", name)[1])
+
+    def put_setting(self, name: str, value: object) -> None:
+        """Store anything that JSON can hold."""
+        self._db.execute("DELETE FROM settings WHERE name = ?", (name,))
+        insert(self._db, "settings", [(name, json.dumps(value))])
+
+    def model(self) -> tuple[dict, dict[str, np.ndarray]]:
+        """The model's settings and its named arrays."""
+        import numpy as np
+
+        stored = self.setting("model")
+        try:
+            arrays = {
+                name: np.lib.format.read_array(io.BytesIO(npy), allow_pickle=False)
+                for name, npy in select(self._db, "arrays")
+            }
+        except (ValueError, TypeError, MemoryError) as error:
+            raise Damage("an array of its model cannot be read") from error
+        if sorted(arrays) != stored["arrays"]:
+            raise Damage("an array of its model is missing")
+        return stored["settings"], arrays
+
+    def model_key(self) -> str:
+        """A short value that changes whenever the model does."""
+        return self.setting("model_key")
+
+    def put_model(self, settings: dict, arrays: dict[str, np.ndarray]) -> None:
+        """Store a model in place of any other."""
+        import numpy as np
+
+        key = hashlib.sha256(json.dumps(settings).encode())
+        self._db.execute("DELETE FROM arrays")
+        for name in sorted(arrays):
+            npy = io.BytesIO()
+            np.save(npy, arrays[name], allow_pickle=False)
+            key.update(npy.getbuffer())
+            insert(self._db, "arrays", [(name, npy.getvalue())])
+        self.put_setting("model", {"settings": settings, "arrays": sorted(arrays)})
+        self.put_setting("model_key", key.hexdigest())
+
+    def topics(self) -> list[Topic]:
+        """Every topic, by id."""
+        rows = select(self._db, "topics", "ORDER BY id")
+        topics = [Topic(id, parent, name, size, json.loads(words)) for id, parent, name, size, words in rows]
+        counts = self.setting("counts")
+        sizes = {None: counts["documents"] - counts["no_content"]} | {t.id: t.size for t in topics}
+        below: Counter[int | None] = Counter({None: 0})
+        for topic in topics:
+            below[topic.parent] += topic.size
+        if len(topics) != counts["topics"] or any(sizes.get(id) != size for id, size in below.items()):
+            raise Damage("its topics do not add up")
+        return topics
+
+    def add_topics(self, topics: Iterable[Topic]) -> None:
+        """Store new topics under their ids."""
+        rows = ((t.id, t.parent, t.name, t.size, json.dumps(t.keywords, ensure_ascii=False)) for t in topics)
+        insert(self._db, "topics", rows)
+
+    def add_texts(
+        self,
+        texts: pl.Series,
+        leaves: np.ndarray,
+        fit: np.ndarray,
+        vectors: np.ndarray,
+        advance: Callable[[float], None],
+    ) -> np.ndarray:
+        """Store new, distinct texts with leaf (-1 for none), fit and int8 vector; return their numbers."""
+        import numpy as np
+
+        first = self._next("texts")
+        for start in range(0, len(texts), _BATCH):
+            part = slice(start, start + _BATCH)
+            bodies = texts[part].to_list()
+            rows = zip(
+                count(first + start),
+                map(text_hash, bodies),
+                np.where(leaves[part] < 0, np.array(None), leaves[part]).tolist(),
+                # SQLite drops the sign of -0.0, which would then fail its checksum.
+                np.where(leaves[part] < 0, np.array(None), fit[part] + 0.0).tolist(),
+                map(np.ndarray.tobytes, vectors[part]),
+            )
+            insert(self._db, "texts", rows)
+            insert(self._db, "bodies", enumerate(bodies, first + start))
+            advance(len(bodies))
+        return np.arange(first, first + len(texts))
+
+    def find_texts(self, texts: Iterable[str]) -> Iterator[tuple[int, int | None, float | None]]:
+        """The position, leaf and fit of each of these distinct texts that the grove holds."""
+        hashes = enumerate(map(text_hash, texts))
+        while positions := {key: position for position, key in islice(hashes, 500)}:
+            clause = f"WHERE hash IN ({', '.join('?' * len(positions))})"
+            for _, key, leaf, fit, _ in select(self._db, "texts", clause, list(positions)):
+                if key not in positions:
+                    raise Damage("its index of texts is garbled")
+                yield positions[key], leaf, fit
+
+    def examples(self, leaf: int, limit: int) -> list[Example]:
+        """The texts that fit a leaf best, best first."""
+        examples = []
+        clause = "WHERE leaf = ? ORDER BY fit DESC LIMIT ?"
+        for number, _, _, fit, _ in select(self._db, "texts", clause, (leaf, limit)):
+            _, body = self._one("bodies", "WHERE text = ?", number)
+            _, document, _ = self._one("units", "WHERE text = ? ORDER BY number", number)
+            _, id, _ = self._one("documents", "WHERE number = ?", document)
+            examples.append(Example(id, body, fit, leaf))
+        return examples
+
+    def sources(self) -> list[dict]:
+        """The description of each source."""
+        sources = [json.loads(source) for _, source in select(self._db, "sources", "ORDER BY number")]
+        self._check_count("sources", len(sources))
+        return sources
+
+    def column_names(self) -> list[str]:
+        """The names of the documents' own columns, over all sources."""
+        return list(dict.fromkeys(name for source in self.sources() for name in source["header"]))
+
+    def add_source(
+        self,
+        description: dict,
+        cells: pl.DataFrame,
+        ids: pl.Series,
+        dates: pl.Series,
+        texts: np.ndarray,
+        advance: Callable[[float], None],
+    ) -> None:
+        """Store a source's documents, each as one unit. `texts` has the number of each one's text."""
+        import polars as pl
+
+        source, document, unit = self._next("sources"), self._next("documents"), self._next("units")
+        insert(self._db, "sources", [(source, json.dumps(description | {"header": cells.columns}))])
+        seconds = dates.cast(pl.Datetime("us")).dt.epoch("s")
+        step = max(1, min(BLOCK_ROWS, int(BLOCK_BYTES * len(cells) / max(1, cells.estimated_size()))))
+        for start in range(0, len(cells), step):
+            part = slice(start, start + step)
+            block, parquet = cells[part], io.BytesIO()
+            block.write_parquet(parquet, compression="zstd", compression_level=1, statistics=False)
+            first = document + start
+            insert(self._db, "blocks", [(first, first + len(block) - 1, source, parquet.getvalue())])
+            insert(self._db, "documents", zip(count(first), ids[part].to_list(), seconds[part].to_list()))
+            insert(self._db, "units", zip(count(unit + start), count(first), texts[part].tolist()))
+            advance(len(block))
+
+    def cells(self, columns: Sequence[str] | None = None) -> list[pl.DataFrame]:
+        """For each source that has documents, their own cells: all, or those of `columns` that it has."""
+        import polars as pl
+
+        blocks: dict[int, list[pl.DataFrame]] = {}
+        for _, _, source, parquet in select(self._db, "blocks", "ORDER BY first"):
+            try:
+                block = pl.read_parquet(io.BytesIO(parquet))
+            except (pl.exceptions.PolarsError, pl.exceptions.PanicException, TypeError) as error:
+                raise Damage("a block of its cells cannot be read") from error
+            if columns is not None:
+                nothing = pl.repeat(None, len(block), eager=True)
+                block = pl.DataFrame({name: block.get_column(name, default=nothing) for name in columns})
+            blocks.setdefault(source, []).append(block)
+        tables = [pl.concat(parts) for parts in blocks.values()]
+        self._check_count("documents", sum(map(len, tables)))
+        return tables
+
+    def placements(self, *, vectors: bool = False) -> pl.DataFrame:
+        """Each unit's `doc_id`, `leaf` and `fit`, in order, and with `vectors` its `vector` as bytes."""
+        import polars as pl
+
+        text_columns = {"text": pl.Int64, "hash": None, "leaf": pl.Int64, "fit": pl.Float64}
+        units = self._frame("units", {"unit": None, "document": pl.Int64, "text": pl.Int64})
+        documents = self._frame("documents", {"document": pl.Int64, "doc_id": pl.String})
+        texts = self._frame("texts", text_columns | {"vector": pl.Binary if vectors else None})
+        joined = units.join(documents, "document", maintain_order="left")
+        joined = joined.join(texts, "text", maintain_order="left").drop("document", "text")
+        self._check_count("documents", len(joined))
+        return joined
+
+    def _frame(self, table: str, columns: dict[str, Any]) -> pl.DataFrame:
+        """A table's first columns under the given names and types, less those whose type is None."""
+        import polars as pl
+
+        kept = {name: dtype for name, dtype in columns.items() if dtype is not None}
+        parts = [pl.DataFrame(schema=kept)]
+        rows = select(self._db, table, "ORDER BY number")
+        while batch := list(islice(rows, _BATCH)):
+            values = dict(zip(columns, zip(*batch, strict=True), strict=False))
+            parts.append(pl.DataFrame({name: values[name] for name in kept}, schema=kept))
+        return pl.concat(parts)
+
+    def _check_count(self, name: str, found: int) -> None:
+        if found != self.setting("counts")[name]:
+            raise Damage(f"some of its {name} are missing")
