@@ -1,0 +1,6 @@
+"""Files, frames and lists in; tables of documents out."""
+
+from textgrove.sources.reading import read
+from textgrove.sources.records import Columns, Source
+
+__all__ = ["Columns", "Source", "read"]

@@ -1,0 +1,128 @@
+"""Python values to a column, and a column of any type to text."""
+
+import base64
+import datetime
+import json
+from collections.abc import Sequence
+from decimal import Decimal
+from itertools import chain
+from typing import Any
+
+import polars as pl
+
+from textgrove.errors import TextgroveError
+from textgrove.sources import limits
+
+_SCALARS: dict[type, Any] = {str: pl.String, bool: pl.Boolean, bytes: pl.Binary, datetime.date: pl.Date}
+_INFERRED = (datetime.datetime, datetime.time, datetime.timedelta, Decimal)
+_TYPED_DEPTH = 8
+_TYPED_FIELDS = 200
+
+
+def column_of(values: list[Any]) -> pl.Series:
+    """The values in their own type if they share one; else as text, with nested ones spelled in JSON."""
+    dtype = _shared_type(values, _TYPED_DEPTH)
+    try:
+        if dtype is not None:
+            return pl.Series("", values, pl.String if dtype == pl.Null else dtype)
+        kinds = set(map(type, values)) - {type(None)}
+        if len(kinds) == 1 and issubclass(kinds.pop(), _INFERRED):
+            return pl.Series("", values)
+    except (TypeError, ValueError, OverflowError, RuntimeError, pl.exceptions.PolarsError):
+        pass  # Such as half a surrogate pair, or times in different zones.
+    return pl.Series("", [_spelled(value) for value in values], pl.String)
+
+
+def table_of(records: Sequence[dict[Any, Any]]) -> pl.DataFrame:
+    """A column for every key of any record."""
+    keys = dict.fromkeys(chain.from_iterable(records))
+    names = distinct_names([_spelled(key) for key in keys])
+    columns = [column_of([record.get(key) for record in records]) for key in keys]
+    return pl.DataFrame(dict(zip(names, columns, strict=True)) or {"text": column_of([None] * len(records))})
+
+
+def distinct_names(headers: Sequence[str | None]) -> list[str]:
+    """Headers as column names: a blank third becomes "column 3", a second "Comment" "Comment (2)"."""
+    if len(headers) > limits.COLUMNS:
+        raise TextgroveError(f"it has {len(headers):,} columns, and the limit is {limits.COLUMNS:,}.")
+    given = set(headers)
+    names: dict[str, None] = {}
+    counts: dict[str, int] = {}
+    for position, header in enumerate(headers, 1):
+        name = stem = header if header and header.strip() else f"column {position}"
+        while name in names or (name != header and name in given):
+            counts[stem] = counts.get(stem, 1) + 1
+            name = f"{stem} ({counts[stem]})"
+        names[name] = None
+    return list(names)
+
+
+def cells_of(table: pl.DataFrame, name: str) -> pl.Series:
+    """A column without its name, which polars would take for a pattern if it were "*" or "^a$"."""
+    return table.get_column(name).alias("")
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    """Any column as String, with nested values in JSON and bytes in base 64. Nulls stay."""
+    column = column.alias("")
+    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
+        return pl.Series("", [_spelled(value) for value in column.to_list()], pl.String)
+    if column.dtype == pl.Datetime:
+        return column.cast(pl.String).str.replace(r"\.0+(\+|-|$)", "$1")
+    return column.cast(pl.String)
+
+
+def as_words(column: pl.Series) -> pl.Series:
+    """A column as a person reads it: NaN is null, 12.0 is "12", and a list of texts is their lines."""
+    if column.dtype.is_float():
+        return as_text(column.fill_nan(None)).str.strip_suffix(".0")
+    if column.dtype == pl.List(pl.String):
+        return column.list.join("\n")
+    if column.dtype == pl.Binary:
+        return column_of([value and value.decode(errors="replace") or None for value in column])
+    return as_text(column)
+
+
+def is_filled(column: pl.Series) -> pl.Series:
+    """Which cells of a String column hold more than white space."""
+    return column.str.contains(r"\S").fill_null(False)
+
+
+def _shared_type(values: list[Any], depth: int) -> Any:
+    """The polars type that holds all the values without loss, or None."""
+    kinds = set(map(type, values)) - {type(None)}
+    if not kinds:
+        return pl.Null
+    if kinds <= {int, float}:
+        largest = max((abs(value) for value in values if type(value) is int), default=0)
+        if float in kinds:
+            return pl.Float64 if largest <= 2**53 else None
+        return pl.Int64 if largest < 2**63 else None
+    if len(kinds) > 1 or depth == 0:
+        return None
+    if kinds == {list}:
+        inner = _shared_type(list(chain.from_iterable(filter(None, values))), depth - 1)
+        return None if inner is None else pl.List(pl.String if inner == pl.Null else inner)
+    if kinds == {dict}:
+        records = [value for value in values if value]
+        keys = dict.fromkeys(chain.from_iterable(records))
+        if not 0 < len(keys) <= _TYPED_FIELDS or not all(type(key) is str for key in keys):
+            return None
+        fields = {key: _shared_type([record.get(key) for record in records], depth - 1) for key in keys}
+        if any(field is None for field in fields.values()):
+            return None
+        return pl.Struct({key: pl.String if field == pl.Null else field for key, field in fields.items()})
+    return _SCALARS.get(kinds.pop())
+
+
+def _spelled(value: Any) -> str | None:
+    if value is None:
+        return None
+    if isinstance(value, dict | list | tuple | bool):
+        text = json.dumps(value, ensure_ascii=False, default=_spelled)
+    elif isinstance(value, bytes):
+        text = base64.b64encode(value).decode()
+    else:
+        text = str(value)
+    # Half a surrogate pair, as a tweet cut short leaves, cannot be stored.
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,0 +1,210 @@
+"""CSV and TSV.
+
+polars parses a file that keeps to the standard. `_records` reads what else a spreadsheet would accept, such
+as a quotation mark within an unquoted cell, and names the line of what it would not.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import polars as pl
+
+from textgrove.errors import TextgroveError
+from textgrove.sources import limits
+from textgrove.sources.cells import is_filled
+from textgrove.sources.files import File
+from textgrove.sources.formulas import unguard
+from textgrove.sources.headers import is_known
+from textgrove.sources.layout import Layout, extent, filled, find_layout, known, tabulate
+from textgrove.sources.records import Rows, plain_texts
+
+_SEPARATORS = ",;\t|"
+_ONE_COLUMN = "\x1f"  # Stands for the separator of a file that has none.
+_HEAD_ROWS = 100
+_HEAD_CHARACTERS = 500_000
+_SEP_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*(?:\r\n|\r|\n)', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    separator: str
+    padded: bool = False  # A space follows each separator.
+    quoted: bool = True
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """The top of a file, as one separator divides it."""
+
+    dialect: _Dialect
+    head: list[list[str]]
+    layout: Layout
+
+    @property
+    def first(self) -> list[str]:
+        return self.head[self.layout.start]
+
+    @property
+    def regularity(self) -> float:
+        """The share of rows that are as long as the table's first."""
+        rows = [row for row in self.head[self.layout.start :] if filled(row)]
+        return sum(len(row) == len(self.first) for row in rows) / len(rows)
+
+
+def read_delimited(file: File) -> Rows:
+    text, separator = file.text(), file.options.separator
+    start = 0
+    if line := _SEP_LINE.match(text):
+        separator, start = separator or line[1], line.end()
+    if not re.compile(r'[^\s,;|"]').search(text, start):
+        return plain_texts(pl.Series([], dtype=pl.String))
+    header = file.options.header
+    reading = _read_head(text, start, separator, header) if separator else _best_reading(text, header)
+    return _table(file, text, start, reading)
+
+
+def read_if_tabbed(file: File, text: str) -> Rows | None:
+    """The table in a .txt file, if it is one: Excel gives that suffix to tab-separated files."""
+    if "\t" not in text[:_HEAD_CHARACTERS] or text.isspace():
+        return None
+    reading = _read_head(text, 0, "\t", file.options.header)
+    regular = reading.regularity >= 0.9 and len(reading.head) > reading.layout.start + 2
+    named = reading.layout.has_header and known(reading.first) and reading.regularity > 0.5
+    if filled(reading.first) > 1 and (named or (regular and reading.layout.start <= 2)):
+        return _table(file, text, 0, reading)
+    return None
+
+
+def _best_reading(text: str, header: bool | None) -> _Reading:
+    single = _read_head(text, 0, _ONE_COLUMN, header)
+    top = text[:_HEAD_CHARACTERS]
+    readings = [_read_head(text, 0, separator, header) for separator in _SEPARATORS if separator in top]
+    tables = [reading for reading in readings if _is_table(reading, single)]
+    return max(
+        tables, key=lambda table: (known(table.first) > 0, table.regularity, len(table.first)), default=single
+    )
+
+
+def _is_table(reading: _Reading, single: _Reading) -> bool:
+    """Whether the separator divides columns, rather than being punctuation in a file of one column."""
+    first = reading.first
+    if len(first) < 2:
+        return False
+    if reading.layout.has_header and known(first) and (reading.regularity > 0.5 or not single.layout.start):
+        return reading.regularity > 0.5 or reading.layout.start == single.layout.start
+    if reading.layout.start > single.layout.start and is_known(single.first[0]):
+        return False
+    if len(reading.head[single.layout.start]) == 1 and not reading.layout.has_header:
+        return False
+    if reading.dialect.padded:  # As prose is.
+        return reading.regularity == 1 and reading.layout.start == single.layout.start and len(first) > 2
+    return reading.regularity > 0.6 or reading.layout.start == single.layout.start
+
+
+def _read_head(text: str, start: int, separator: str, header: bool | None) -> _Reading:
+    def read(dialect: _Dialect) -> _Reading:
+        end = start + _HEAD_CHARACTERS
+        rows = [row for row, _ in islice(_records(text[start:end], 0, dialect, strict=False), _HEAD_ROWS)]
+        if not any(map(filled, rows)):
+            records = _records(text, start, dialect, strict=False)
+            rows = _through_first_filled(records)
+        return _Reading(dialect, rows, find_layout(rows, header))
+
+    reading = read(_Dialect(separator))
+    if len(reading.first) > 1 and all(cell.startswith(" ") for cell in reading.first[1:]):
+        return read(_Dialect(separator, padded=True))
+    return reading
+
+
+def _through_first_filled(records: Iterator[tuple[list[str], int]]) -> list[list[str]]:
+    rows = []
+    for row, _ in records:
+        rows.append(row)
+        if filled(row):
+            return [*rows, *(row for row, _ in islice(records, _HEAD_ROWS))]
+    return [["text"]]
+
+
+def _table(file: File, text: str, start: int, reading: _Reading) -> Rows:
+    dialect, layout = reading.dialect, reading.layout
+    above = layout.start + layout.has_header
+    for _, end in islice(_records(text, start, dialect), above):
+        start = end
+    width = len(reading.first) if layout.has_header else max(map(len, reading.head))
+    if width > limits.COLUMNS:
+        raise TextgroveError(f"it has more than the limit of {limits.COLUMNS:,} columns.")
+    body = _parse_standard(text[start:], dialect, width)
+    if body is None:
+        try:
+            body = _parse_loose(text, start, dialect, width)
+        except TextgroveError:
+            # Programs that write TSV often know no quoting: a quotation mark is then text like any other.
+            lines = pl.Series([text[start:]]).str.split("\n").explode()
+            tabs = lines.filter(is_filled(lines)).str.count_matches("\t", literal=True)
+            if dialect.separator != "\t" or (tabs != width - 1).any():
+                raise
+            body = _parse_loose(text, start, replace(dialect, quoted=False), width)
+    head = [*reading.head[: layout.start], unguard(pl.Series(reading.first)).to_list()]
+    return tabulate(file.path.name, head, layout, [unguard(cells) for cells in body])
+
+
+def _parse_standard(text: str, dialect: _Dialect, width: int) -> list[pl.Series] | None:
+    separator = f"\\x{ord(dialect.separator):02x}"
+    cell = rf'(?:"(?:[^"]|"")*"|[^"\r\n{separator}]*)'
+    standard = rf"\A(?:{cell}(?:{separator}|\r?\n))*{cell}\z"
+    if dialect.padded or text.startswith("\ufeff") or not pl.Series([text]).str.contains(standard).item():
+        return None
+    header = dialect.separator.join(f"c{position}" for position in range(width))
+    with suppress(pl.exceptions.ComputeError, pl.exceptions.SchemaError):  # A row is too long.
+        table = pl.read_csv(f"{header}\n{text}".encode(), separator=dialect.separator, infer_schema=False)
+        return table.get_columns()
+    return None
+
+
+def _parse_loose(text: str, start: int, dialect: _Dialect, width: int) -> list[pl.Series]:
+    cells: list[str] = []
+    for row, end in _records(text, start, dialect):
+        if len(row) > width and extent(row) > width:
+            raise TextgroveError(
+                f"line {_line(text, start)} has {extent(row)} cells, but the table has {width} columns. "
+                f"Put quotation marks around a cell that contains {dialect.separator!r}, or give --separator."
+            )
+        cells += row[:width]
+        cells += [""] * (width - len(row))
+        start = end
+    flat = pl.Series(cells, dtype=pl.String).replace("", None)
+    return [flat.gather_every(width, position) for position in range(width)]
+
+
+def _records(
+    text: str, start: int, dialect: _Dialect, strict: bool = True
+) -> Iterator[tuple[list[str], int]]:
+    """Each row's cells, with the position of the next row."""
+    separator = re.escape(dialect.separator)
+    end = rf"(?:({separator}){' ?' if dialect.padded else ''}|\r*\n|\r|\Z)"
+    quoted = r'"([^"]*+(?:""[^"]*+)*+)" *' if dialect.quoted else "(?!)()"
+    pattern = re.compile(rf"(?:{quoted}|([^{separator}\r\n]*+)){end}")
+    row: list[str] = []
+    for match in pattern.finditer(text, start):
+        inside, bare, more = match.groups()
+        if inside is not None:
+            row.append(inside.replace('""', '"'))
+        elif not row and match.start() == len(text):
+            return
+        else:
+            if strict and dialect.quoted and bare.startswith('"') and bare.count('"') % 2:
+                raise TextgroveError(
+                    f"line {_line(text, match.start())} opens a quotation mark that is not closed at the end "
+                    'of a cell. The file may be cut short, or a quotation mark in the cell is not doubled ("").'
+                )
+            row.append(bare)
+        if more is None:
+            yield row, match.end()
+            row = []
+
+
+def _line(text: str, position: int) -> int:
+    return 1 + (text.count("\n", 0, position) or text.count("\r", 0, position))

@@ -1,0 +1,12 @@
+"""The limits on input."""
+
+MB = 1_000_000
+
+DOCUMENT_BYTES = 200 * MB
+COLUMNS = 16_384
+NESTING = 100
+
+# A gzip file may unpack to so many times its size, within these bounds.
+UNPACKED_RATIO = 100
+UNPACKED_LEAST = 250 * MB
+UNPACKED_MOST = 4_000 * MB
