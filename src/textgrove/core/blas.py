@@ -9,10 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 
-import numpy as np
 from threadpoolctl import ThreadpoolController
-
-BLOCK = 256
 
 _lock = threading.Lock()
 _limit = ExitStack()
@@ -41,14 +38,3 @@ def serial_blas() -> Iterator[None]:
             _holders -= 1
             if _holders == 0:
                 _limit.close()
-
-
-def block_product(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """`rows @ others.T` for at most `BLOCK` rows. Call it under `serial_blas`.
-
-    BLAS picks its routine by shape, so a short block is padded: a row alone is rounded as in a batch.
-    """
-    n = len(rows)
-    if n < BLOCK:
-        rows = np.concatenate([rows, np.zeros((BLOCK - n, rows.shape[1]), rows.dtype)])
-    return (rows @ others.T)[:n]

@@ -16,7 +16,7 @@ from numpy.polynomial import Chebyshev, Polynomial
 
 from textgrove.core import simd
 from textgrove.core.rows import Csr, Matrix, unit_rows
-from textgrove.core.simd import WIDTH, load, maximum, minimum, multiply_add, splat
+from textgrove.core.simd import WIDTH, load, maximum, minimum, multiply_add, splat, store
 from textgrove.core.sums import restrict, table_of
 from textgrove.core.threads import parallel_map, spans
 
@@ -51,8 +51,9 @@ def merge_costs(X: Matrix, sums: Matrix, *, uniform: bool = True) -> np.ndarray:
     rows, table = restrict(X, sums)
     totals = table_of(np.asarray(sums.sum(axis=1, dtype=np.float64)).reshape(-1, 1))
     costs = np.zeros((X.shape[0], table.shape[1]), np.float32)
+    outside = np.zeros(table.shape[1], np.float32)
     parallel_map(
-        lambda span: _merge_costs(rows, span.start, masses, table, totals, costs[span]),
+        lambda span: _merge_costs(rows, span.start, masses, table, totals, outside, scratch(), costs[span]),
         spans(len(costs), 1024),
     )
     return np.maximum(costs[:, : sums.shape[0]], 0)
@@ -67,55 +68,91 @@ def _quintic(function: Callable[[np.ndarray], np.ndarray], start: float) -> tupl
 _SMOOTH_PART = _quintic(lambda q: (1 + q) * np.log1p(q) / q, 0)
 _MINUS_LOG = _quintic(lambda m: -np.log(m), 1)
 _MINUS_LOG_2 = np.float32(-np.log(2))
+_CHUNK = 64  # Terms taken at a time, and how far ahead their sums are fetched.
+
+
+def scratch() -> np.ndarray:
+    """Room for one thread's calls of `row_costs`."""
+    return simd.aligned_zeros(_CHUNK, 2 * WIDTH)
 
 
 @register_jitable(forceinline=True)
 def _polynomial(c: tuple[np.float32, ...], x: Any) -> Any:
-    square = x * x
-    low = multiply_add(x, splat(c[1]), splat(c[0]))
-    middle = multiply_add(x, splat(c[3]), splat(c[2]))
-    high = multiply_add(x, splat(c[5]), splat(c[4]))
-    return multiply_add(multiply_add(high, square, middle), square, low)
+    high = multiply_add(multiply_add(splat(c[5]), x, splat(c[4])), x, splat(c[3]))
+    return multiply_add(multiply_add(multiply_add(high, x, splat(c[2])), x, splat(c[1])), x, splat(c[0]))
 
 
 @register_jitable(forceinline=True)
-def pair_entropy(x: Any, y: Any) -> Any:
-    """h(x, y) on lanes, for y > 0. An x that rounding has left below 0 counts as 0.
-
-    With q = min / max, h = min * ((1 + q) log(1 + q) / q - log q). Both parts are positive, so float32 is
-    enough however large a cluster grows; the difference of x log x terms would lose every digit.
-    """
+def _smaller_and_ratio(x: Any, y: Any) -> tuple[Any, Any]:
+    """min and min / max, on lanes, for y > 0. An x that rounding has left below 0 counts as 0."""
     smaller = minimum(maximum(x, splat(0.0)), y)
-    q = smaller / maximum(x, y)
+    return smaller, smaller / maximum(x, y)
+
+
+@register_jitable(forceinline=True)
+def _entropy_factor(q: Any) -> Any:
+    """h / min, given q = min / max: (1 + q) log(1 + q) / q - log q.
+
+    Both parts are positive, so float32 is enough however large a cluster grows. A difference of x log x
+    terms would lose every digit.
+    """
     both = _polynomial(_SMOOTH_PART, q) + _polynomial(_MINUS_LOG, simd.mantissa(q))
-    return smaller * multiply_add(simd.exponent(q), splat(_MINUS_LOG_2), both)
+    return multiply_add(simd.exponent(q), splat(_MINUS_LOG_2), both)
 
 
 @njit(cache=True, nogil=True)
 def row_costs(
-    X: Csr, row: int, mass: float, table: np.ndarray, totals: np.ndarray, inside: np.ndarray, out: np.ndarray
+    X: Csr,
+    row: int,
+    mass: float,
+    table: np.ndarray,
+    totals: np.ndarray,
+    inside: np.ndarray,
+    work: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    """Write Delta between `mass` times one row and every cluster to `out`.
+    """Write Delta between `mass` times one row and every cluster to `out`. Quickest on rows in order.
 
     The row's values may add up to less than 1, where terms that no cluster shares are left out.
     `inside` is -1 for a cluster that holds the row, which is then taken as without it, and 0 for the rest.
+    `work` comes from `scratch`.
     """
     width, scale = table.shape[1], np.float32(mass)
     for lane in range(0, width, WIDTH):
-        without, shared = load(inside, lane), splat(0.0)
-        for j in range(X.indptr[row], X.indptr[row + 1]):
-            value = splat(X.data[j] * scale)
-            rest = multiply_add(without, value, load(table, X.indices[j] * width + lane))
-            shared = shared + pair_entropy(rest, value)
-        whole = pair_entropy(multiply_add(without, splat(scale), load(totals, lane)), splat(scale))
-        simd.store(out, lane, whole - shared)
+        rest = multiply_add(load(inside, lane), splat(scale), load(totals, lane))
+        smaller, ratio = _smaller_and_ratio(rest, splat(scale))
+        store(out, lane, smaller * _entropy_factor(ratio))
+    stop, last = np.int64(X.indptr[row + 1]), len(X.indices) - 1
+    for start in range(np.int64(X.indptr[row]), stop, _CHUNK):
+        count = min(_CHUNK, stop - start)
+        for lane in range(0, width, WIDTH):
+            # Two short loops run half again as fast as one whose long chain of steps stalls the processor.
+            without, shared = load(inside, lane), splat(0.0)
+            for i in range(count):
+                j = np.uint64(start + i)
+                value = splat(X.data[j] * scale)
+                rest = multiply_add(without, value, load(table, X.indices[j] * width + lane))
+                smaller, ratio = _smaller_and_ratio(rest, value)
+                store(work, 2 * WIDTH * i, smaller)
+                store(work, 2 * WIDTH * i + WIDTH, ratio)
+            for i in range(count):
+                simd.prefetch(table, X.indices[np.uint64(min(start + i + _CHUNK, last))] * width + lane)
+                factor = _entropy_factor(load(work, 2 * WIDTH * i + WIDTH))
+                shared = multiply_add(load(work, 2 * WIDTH * i), factor, shared)
+            store(out, lane, load(out, lane) - shared)
 
 
 @njit(cache=True, nogil=True)
 def _merge_costs(
-    X: Csr, first: int, masses: np.ndarray, table: np.ndarray, totals: np.ndarray, out: np.ndarray
+    X: Csr,
+    first: int,
+    masses: np.ndarray,
+    table: np.ndarray,
+    totals: np.ndarray,
+    outside: np.ndarray,
+    work: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     for i in range(len(out)):
         if masses[first + i] > 0:
-            # The row of `out` is still zero, so it also says that no cluster holds this row.
-            row_costs(X, first + i, masses[first + i], table, totals, out[i], out[i])
+            row_costs(X, first + i, masses[first + i], table, totals, outside, work, out[i])

@@ -1,4 +1,4 @@
-"""Spherical k-means: each row goes to the centre of highest cosine, and each centre is its rows' direction."""
+"""Spherical k-means: a row goes to the centre of highest cosine, and a centre is its rows' direction."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from textgrove.core.blas import BLOCK, block_product, serial_blas
+from textgrove.core.blas import serial_blas
 from textgrove.core.rows import Matrix, checked_weights, distinct_rows, unit_rows
 from textgrove.core.seeding import plus_plus
-from textgrove.core.sums import SparseSums, fill_empty, group_sums, restrict, table_products
+from textgrove.core.sums import DenseSums, SparseSums, fill_empty, group_sums, restrict, table_products
 from textgrove.core.threads import parallel_map, spans
+from textgrove.core.topk import search
 
-_TASK = 4 * BLOCK  # Rows that one thread takes at a time.
+_BLOCK = 1024  # Rows that one thread takes at a time.
 
 Assignment = tuple[np.ndarray, np.ndarray]  # Each row's centre, and its cosine to it.
 
@@ -89,28 +90,37 @@ def spherical_kmeans(
     else:
         generators = np.random.default_rng(seed).spawn(n_init if init is None else 1)
         # Small input threads over restarts; large input over rows, with one set of sums in memory.
-        runs = parallel_map(run, generators) if n <= 2 * _TASK else map(run, generators)
+        runs = parallel_map(run, generators) if n <= 2 * _BLOCK else map(run, generators)
         _, labels, n_iter = min(runs, key=lambda run: run[0])
 
     centers = unit_rows(group_sums(X, labels, k, weights.astype(np.float32)))[0]
-    final, fits = _nearest(X, centers)
+    final, fits = _place(X, centers)
     fill_empty(final, k, fits)
     objective = float(weights @ np.maximum(1 - fits, 0))
-    return KMeansResult(
-        distinct.spread(final), centers.toarray() if sp.issparse(centers) else centers, objective, n_iter
-    )
+    return KMeansResult(distinct.spread(final), _dense(centers), objective, n_iter)
 
 
-@serial_blas()
 def nearest_centers(X: Matrix, centers: Matrix) -> Assignment:
     """Each row's closest unit centre and its cosine to it, whatever the other rows are."""
-    return _nearest(unit_rows(X)[0], centers)
+    return _place(unit_rows(X)[0], centers)
 
 
 @serial_blas()
 def cosines(X: Matrix, centers: Matrix) -> np.ndarray:
     """The cosine between each row and each unit centre, as float32 of shape (n, k)."""
-    return np.concatenate(parallel_map(_scorer(unit_rows(X)[0], centers), spans(X.shape[0], BLOCK)))
+    return np.concatenate(parallel_map(_scorer(unit_rows(X)[0], centers), spans(X.shape[0], _BLOCK)))
+
+
+def _place(X: Matrix, centers: Matrix) -> Assignment:
+    """As `_nearest`, with rounding that does not depend on the batch."""
+    if sp.issparse(X):
+        return _nearest(X, centers)
+    labels, fits = search(X, _dense(centers), 1)
+    return labels[:, 0], fits[:, 0]
+
+
+def _dense(centers: Matrix) -> np.ndarray:
+    return np.asarray(centers.toarray() if sp.issparse(centers) else centers, np.float32)
 
 
 def _nearest(X: Matrix, centers: Matrix) -> Assignment:
@@ -122,22 +132,20 @@ def _scorer(X: Matrix, centers: Matrix) -> Callable[[slice], np.ndarray]:
     if sp.issparse(X):
         rows, table = restrict(X, centers)
         return lambda span: table_products(rows, table, span)[:, : centers.shape[0]]
-    dense = np.ascontiguousarray(centers.toarray() if sp.issparse(centers) else centers, np.float32)
-    return lambda span: block_product(X[span], dense)
+    columns = _dense(centers).T
+    return lambda span: X[span] @ columns
 
 
 def _best(scores: Callable[[slice], np.ndarray], n: int) -> Assignment:
     """The column and value of each row's highest score, given the scores of any block of rows."""
     labels, fits = np.empty(n, np.int32), np.empty(n, np.float32)
 
-    def work(blocks: list[slice]) -> None:
-        for span in blocks:
-            block = scores(span)
-            labels[span] = best = block.argmax(axis=1)
-            fits[span] = block[np.arange(len(best)), best]
+    def work(span: slice) -> None:
+        block = scores(span)
+        labels[span] = best = block.argmax(axis=1)
+        fits[span] = block[np.arange(len(best)), best]
 
-    blocks = spans(n, BLOCK)
-    parallel_map(work, [blocks[task] for task in spans(len(blocks), _TASK // BLOCK)])
+    parallel_map(work, spans(n, _BLOCK))
     return labels, fits
 
 
@@ -151,13 +159,31 @@ class _Sparse(SparseSums):
         )
 
 
-class _Dense:
-    def __init__(self, X: np.ndarray, weights: np.ndarray, k: int) -> None:
-        self.X, self.weights, self.k = X, weights, k
+class _Dense(DenseSums):
+    # Each row's closest centre at the last call, and its cosine to it.
+    closest: np.ndarray
+    fits: np.ndarray
 
     def assign(self, labels: np.ndarray) -> Assignment:
-        centers = unit_rows(group_sums(self.X, labels, self.k, self.weights.astype(np.float32)))[0]
-        return _nearest(self.X, centers)
+        """The closest of the centres that these labels give. Most rows meet only the centres that moved."""
+        moved = labels != self.labels
+        changed = np.isin(np.arange(self.k), [labels[moved], self.labels[moved]])
+        self.relabel(labels)
+        centers = unit_rows(self.sums)[0]
+        if changed.mean() > 0.75 or len(labels) <= _BLOCK:
+            self.closest, self.fits = _nearest(self.X, centers)
+        elif changed.any():
+            found, fits = _nearest(self.X, centers[changed])
+            better = fits > self.fits
+            # A row whose own centre has moved away may now be closest to one that has stayed.
+            doubtful = np.flatnonzero(changed[self.closest] & ~better)
+            better[doubtful] = True
+            self.closest[better], self.fits[better] = np.flatnonzero(changed)[found[better]], fits[better]
+            found, fits = _nearest(self.X[doubtful], centers[~changed])
+            better = fits > self.fits[doubtful]
+            rows = doubtful[better]
+            self.closest[rows], self.fits[rows] = np.flatnonzero(~changed)[found[better]], fits[better]
+        return self.closest.copy(), self.fits
 
 
 def _lloyd(

@@ -106,7 +106,7 @@ def _scale(
 
 
 def distinct_rows(X: Matrix, weights: np.ndarray) -> Distinct:
-    """Merge the equal rows of a matrix from `unit_rows`, going by a 64-bit hash. Weight 0 marks a zero row."""
+    """Merge the equal rows of a matrix from `unit_rows`, going by a 64-bit hash. Zero rows weigh 0."""
     keys = np.random.default_rng(0).integers(2**64, size=X.shape[1], dtype=np.uint64)
     if sp.issparse(X):
         hashes = sp.csr_array((X.data.view(np.uint32), X.indices, X.indptr), shape=X.shape) @ keys

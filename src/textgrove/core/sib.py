@@ -9,9 +9,8 @@ import numpy as np
 import scipy.sparse as sp
 from numba import njit
 
-from textgrove.core.entropy import row_costs, total_entropy
+from textgrove.core.entropy import row_costs, scratch, total_entropy
 from textgrove.core.rows import Csr, Matrix, checked_weights, distinct_rows, unit_rows
-from textgrove.core.simd import prefetch
 from textgrove.core.sums import SparseSums, add_row, fill_empty, group_sums, table_of
 from textgrove.core.threads import parallel_map
 
@@ -78,15 +77,22 @@ def sequential_ib(
         labels, n_iter = np.arange(n) % k, 1
     else:
         # A term of one row alone is never shared, so it counts only towards that row's mass.
-        shared = X[:, np.bincount(X.indices, minlength=X.shape[1]) > 1]
+        # The rows are shuffled once, so that every pass reads them in the order of memory.
+        rng = np.random.default_rng(seed)
+        order = rng.permutation(n)
+        shared = X[:, np.bincount(X.indices, minlength=X.shape[1]) > 1][order]
+        relative, start = masses[order] / masses.mean(), None if start is None else start[order]
         runs = parallel_map(
-            lambda rng: _run(shared, masses / masses.mean(), k, start, rng, max_iter, tol),
-            np.random.default_rng(seed).spawn(n_init if init is None else 1),
+            lambda rng: _run(shared, relative, k, start, rng, max_iter, tol),
+            rng.spawn(n_init if init is None else 1),
         )
         _, labels, n_iter = min(runs, key=lambda run: run[0])
+        labels = labels[np.argsort(order)]
     sums = group_sums(X, labels, k, masses)
     objective = float(total_entropy(sums).sum())
-    return SibResult(distinct.spread(labels), sums.astype(np.float32).toarray(), objective, n_iter)
+    return SibResult(
+        distinct.spread(labels), sp.csr_array(sums, dtype=np.float32).toarray(), objective, n_iter
+    )
 
 
 def _run(
@@ -105,11 +111,12 @@ def _run(
     state = SparseSums(X, masses, k).relabel(labels)
     labels, table = state.labels, state.table
     inside, costs = np.zeros((2, table.shape[1]), np.float32)
+    order, work = np.roll(np.arange(n), rng.integers(n)), scratch()
     n_iter, moved = 0, np.inf
     while n_iter < max_iter and moved > tol * n:
         totals = table_of(np.bincount(labels, masses, k)[:, None])
         sizes = np.bincount(labels, minlength=k)
-        moved = _sweep(state.rows, masses, rng.permutation(n), labels, sizes, table, totals, inside, costs)
+        moved = _sweep(state.rows, masses, order, labels, sizes, table, totals, inside, work, costs)
         n_iter += 1
     return _sum_x_log_x(np.bincount(labels, masses)) - _sum_x_log_x(table), labels, n_iter
 
@@ -129,6 +136,7 @@ def _sweep(
     table: np.ndarray,
     totals: np.ndarray,
     inside: np.ndarray,
+    work: np.ndarray,
     costs: np.ndarray,
 ) -> int:
     """Offer each row a move, in the given order; return how many took it."""
@@ -138,7 +146,7 @@ def _sweep(
         if sizes[old] == 1:
             continue
         inside[old] = -1
-        row_costs(X, row, mass, table, totals, inside, costs)
+        row_costs(X, row, mass, table, totals, inside, work, costs)
         inside[old] = 0
         new, least = old, np.float32(costs[old] - _LEAST_GAIN * mass)
         for cluster in range(len(sizes)):

@@ -138,6 +138,14 @@ def any_at_least(builder: Any, a: Any, b: Any) -> Any:
     return builder.icmp_unsigned("!=", bits, bits.type(0))
 
 
+@_instruction(types.float32, _LANES)
+def lane_sum(builder: Any, x: Any) -> Any:
+    """`lane_sum(x)`: the total of the lanes, added in a fixed order."""
+    for half in (4, 2, 1):
+        x = builder.fadd(x, builder.shuffle_vector(x, x, _INTS([lane ^ half for lane in range(WIDTH)])))
+    return builder.extract_element(x, _INT(0))
+
+
 @_instruction(_LANES, _LANES)
 def exponent(builder: Any, x: Any) -> Any:
     """`exponent(x)`: floor(log2(x)) for positive x; -127 for 0."""

@@ -1,4 +1,4 @@
-"""Cluster statistics: each cluster's sum of rows, which a row joins or leaves in time that follows its length.
+"""Cluster statistics: sums of rows, which a row joins or leaves in time that follows its length.
 
 Sums of sparse rows are kept in a *table* of shape (n_terms, padded(k)). One term's sums over all clusters
 lie side by side, so a row is scored against eight clusters at a time.
@@ -43,11 +43,6 @@ class SparseSums:
         self.table = aligned_zeros(X.shape[1], padded(k))
         self.squares = np.zeros(k)
 
-    @property
-    def sums(self) -> np.ndarray:
-        """A view of shape (k, n_terms)."""
-        return self.table[:, : self.k].T
-
     def relabel(self, labels: np.ndarray) -> "SparseSums":
         """Move the rows whose label has changed. `squares` follows each sum's squared length."""
         _relabel(self.rows, self.weights, labels.astype(np.int32), self.labels, self.table, self.squares)
@@ -78,6 +73,32 @@ def _relabel(
             labels[row] = new[row]
 
 
+class DenseSums:
+    """The weighted sums of k clusters of dense float32 rows. At first no row is in a cluster."""
+
+    def __init__(self, X: np.ndarray, weights: np.ndarray, k: int) -> None:
+        self.X, self.weights, self.k = X, weights, k
+        self.labels = np.full(len(X), -1, np.int32)
+        self.sums = np.zeros((k, X.shape[1]))
+
+    def relabel(self, labels: np.ndarray) -> None:
+        """Move the rows whose label has changed."""
+        _relabel_dense(self.X, self.weights, labels.astype(np.int32), self.labels, self.sums)
+
+
+@njit(cache=True, nogil=True)
+def _relabel_dense(
+    X: np.ndarray, weights: np.ndarray, new: np.ndarray, labels: np.ndarray, sums: np.ndarray
+) -> None:
+    for row in range(len(labels)):
+        if labels[row] != new[row]:
+            for cluster, weight in ((labels[row], -weights[row]), (new[row], weights[row])):
+                if cluster >= 0:
+                    for column in range(X.shape[1]):
+                        sums[cluster, column] += weight * X[row, column]
+            labels[row] = new[row]
+
+
 def table_products(X: Csr, table: np.ndarray, span: slice) -> np.ndarray:
     """`X[span] @ table`."""
     products = np.zeros((span.stop - span.start, table.shape[1]), np.float32)
@@ -88,10 +109,11 @@ def table_products(X: Csr, table: np.ndarray, span: slice) -> np.ndarray:
 @njit(cache=True, nogil=True)
 def _products(X: Csr, first: int, table: np.ndarray, out: np.ndarray) -> None:
     width, last = table.shape[1], np.int64(X.indptr[-1]) - 1
+    lead = max(12, 1024 // width)  # How many terms ahead the table is fetched.
     for row in range(len(out)):
         for j in range(X.indptr[first + row], X.indptr[first + row + 1]):
             value, source, target = splat(X.data[j]), X.indices[j] * width, row * width
-            ahead = X.indices[np.uint64(min(np.int64(j) + 12, last))] * width
+            ahead = X.indices[np.uint64(min(np.int64(j) + lead, last))] * width
             for lane in range(0, width, WIDTH):
                 prefetch(table, ahead + lane)
                 total = multiply_add(value, load(table, source + lane), load(out, target + lane))
