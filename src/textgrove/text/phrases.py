@@ -1,0 +1,290 @@
+"""Phrases that could name a subject: which texts hold them, how well formed they are, how they are spelt.
+
+A phrase is one to four adjacent words with no punctuation between them. Its variants in letter case,
+hyphenation and plural -s are one phrase. No tagger is used: whether a phrase is whole, and whether it ends in
+a noun, is judged by the words that the texts put around it.
+"""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+import scipy.sparse as sp
+
+from textgrove.text.grammar import Role, word_merits, word_roles
+from textgrove.text.terms import Analyzer
+from textgrove.text.tokens import pool_words, scan
+
+MAX_WORDS = 4
+OPENING_WORDS = 20
+
+# What lies between a token and the one before it.
+_BREAK, _SPACE, _BOND = range(3)
+
+
+class _Tokens(NamedTuple):
+    """Arrays with an entry for each token, and a last one that stands for the end of the texts."""
+
+    rows: np.ndarray
+    opening: np.ndarray  # Among the first words of its text.
+    joints: np.ndarray
+    marks: np.ndarray  # The byte before the token.
+    debris: np.ndarray  # Part of a path, an address, code or a log line.
+    words: np.ndarray  # In the letter case that it would have in mid-sentence.
+    forms: np.ndarray
+    roles: np.ndarray
+
+
+@dataclass(frozen=True)
+class Phrases:
+    """The phrases of some texts.
+
+    Attributes
+    ----------
+    presence : float32 CSR array of shape (n_texts, n_phrases)
+        1 where a text opens with the phrase or repeats it, less for a passing mention.
+    term_presence : float32 CSR array of shape (n_texts, n_terms)
+        The same for the terms (stems) of which the phrases are made.
+    terms : int array of shape (n_phrases, MAX_WORDS)
+        Each phrase's terms, with -1 for a stop word or no word.
+    merits : float array of shape (n_phrases, MAX_WORDS)
+        How fit each of those words is for a name, from 0 to 1.
+    quality : float array of shape (n_phrases,)
+        From 0 for a fragment to 1 for a whole noun phrase.
+    lengths : int array of shape (n_phrases,)
+        Each phrase's number of words.
+    """
+
+    presence: sp.csr_array
+    term_presence: sp.csr_array
+    terms: np.ndarray
+    merits: np.ndarray
+    quality: np.ndarray
+    lengths: np.ndarray
+    _places: sp.csr_array  # Of shape (n_phrases, n_tokens): where each phrase starts.
+    _tokens: _Tokens
+    _words: list[str]
+
+    def spell(self, phrase: int, rows: slice) -> str:
+        """The usual spelling of a phrase in these texts, one of which must hold it."""
+        tokens, length = self._tokens, self.lengths[phrase]
+        places = self._places.indices[self._places.indptr[phrase] : self._places.indptr[phrase + 1]]
+        first, last = places.searchsorted(tokens.rows.searchsorted((rows.start, rows.stop)))
+        places = places[first : last : (last - first) // 16 + 1, None] + np.arange(length)
+        seen = Counter(
+            "".join([chr(mark) + self._words[word] for mark, word in zip(marks, words, strict=True)])[1:]
+            for marks, words in zip(tokens.marks[places].tolist(), tokens.words[places].tolist(), strict=True)
+        )
+        votes: Counter[str] = Counter()
+        for spelling, count in seen.items():
+            votes[spelling.lower()] += count
+        # People drop capitals and hyphens far more often than they add them.
+        best = max(seen, key=lambda s: (votes[s.lower()] * (1 + ("-" in s)), seen[s] * (2 - s.islower())))
+        return re.sub(r"['’][sS]$", "", best) + ("." if best[-2:-1] == "." else "")
+
+
+def find_phrases(texts: pl.Series, analyzer: Analyzer) -> Phrases:
+    """Find the single words of `texts`, and the longer phrases that occur twice or open a text."""
+    tokens, words, word_terms = _read(texts, analyzer)
+    places, ids, lengths, dependence = _ngrams(tokens)
+    n_phrases, n_tokens = len(lengths), len(tokens.rows)
+    by_phrase = sp.csr_array((np.ones(len(ids), bool), (ids, places)), (n_phrases, n_tokens))
+
+    counts = np.diff(by_phrase.indptr)
+    token_terms = word_terms[tokens.words]
+    token_merits = word_merits(words, analyzer.language)[tokens.words] * (token_terms >= 0)
+    form_merits = _share(tokens.forms, token_merits * np.where(tokens.debris, 0.5, 1))
+    within = np.arange(MAX_WORDS) < lengths[:, None]
+    example = by_phrase.indices[by_phrase.indptr[:-1], None] + np.arange(MAX_WORDS) * within
+    terms = np.where(within, token_terms[example], -1)
+    repeats = np.logical_or.reduce(
+        [(terms[:, i] == terms[:, j]) & (terms[:, i] >= 0) for i in range(MAX_WORDS) for j in range(i)]
+    )
+
+    quality = _quality(tokens, places, ids, lengths, example.max(axis=1)) * ~repeats
+    quality *= np.clip(2.6 - 3 * dependence / (counts + 0.5), 0.1, 1)
+    content = np.flatnonzero(token_terms >= 0)
+    return Phrases(
+        presence=_presence(tokens, places, ids, (len(texts), n_phrases)),
+        term_presence=_presence(tokens, content, token_terms[content], (len(texts), len(words))),
+        terms=terms,
+        merits=form_merits[tokens.forms[example]] * within,
+        quality=quality,
+        lengths=lengths,
+        _places=by_phrase,
+        _tokens=tokens,
+        _words=words.to_list(),
+    )
+
+
+def _read(texts: pl.Series, analyzer: Analyzer) -> tuple[_Tokens, pl.Series, np.ndarray]:
+    """The tokens, the distinct words as spelt, and each word's term number (-1 for a stop word)."""
+    found = scan(pl.concat([texts, pl.Series(["the"])]), lower=False)
+    _, words = pool_words([found.spellings])
+    plain = replace(analyzer, stop_words=False, stem=False).terms(words)
+    stems = replace(analyzer, stop_words=True, stem=True).terms(words)
+    singular = plain.str.strip_suffix("s")
+    is_plural = (plain != stems).fill_null(False) & singular.is_in(plain.implode()) | (plain == "ups")
+    forms = singular.zip_with(is_plural, plain)
+    roles = word_roles(forms, stems.is_null(), analyzer.language)
+    word_terms = np.where(stems.is_null().to_numpy() | (roles & Role.PARTICLE > 0), -1, _number(stems))
+    roles[word_terms < 0] &= ~np.uint8(Role.CONTENT | Role.NUMBER)
+
+    text, starts, ends, ids = found.text, found.starts, found.ends, found.ids
+    rows = np.repeat(np.arange(len(texts) + 1), np.diff(found.indptr))
+    joints, debris, initial = _punctuation(text, starts, ends)
+    token_roles = roles[ids]
+    token_roles[-1] = 0
+    tokens = _Tokens(
+        rows=rows,
+        opening=np.arange(len(ids)) - found.indptr[rows] < OPENING_WORDS,
+        joints=joints,
+        marks=text[starts - 1],
+        debris=debris,
+        words=_natural_case(words, ids, initial, debris),
+        forms=_number(forms)[ids],
+        roles=token_roles,
+    )
+    return tokens, words, word_terms
+
+
+def _number(values: pl.Series) -> np.ndarray:
+    """Number the distinct values in sorted order, a null as 0."""
+    return values.rank("dense").fill_null(1).to_numpy().astype(np.int64) - 1
+
+
+def _share(groups: np.ndarray, values: np.ndarray, prior: float = 0, strength: float = 1e-9) -> np.ndarray:
+    """The mean of `values` in each group, drawn towards `prior` as by `strength` more values."""
+    return (np.bincount(groups, values) + prior * strength) / (np.bincount(groups) + strength)
+
+
+def _among(values: np.ndarray, characters: bytes) -> np.ndarray:
+    table = np.zeros(256, bool)
+    table[list(characters)] = True
+    return table[values]
+
+
+def _punctuation(text: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, ...]:
+    """For each token: its joint to the one before, whether it is debris, and whether it opens a sentence."""
+    previous = np.append(0, ends[:-1])
+    width, first, last = starts - previous, text[previous], text[starts - 1]
+    line = np.flatnonzero(text == ord("\n")).searchsorted(starts)
+    new_line = np.diff(line, prepend=-1) > 0
+    tight = (first > 32) & (last > 32) & (width <= 3) & ~new_line
+
+    # Tokens with no space between them form a clump, such as a path or a dotted name.
+    clump = np.cumsum(~tight) - 1
+    glue = tight & _among(first, b"./:(<[#") & ((width == 1) | (first != ord(".")))
+    code = _among(last, b"_@=\\${") | (tight & _among(first, b"_@=\\${")) | _among(text[ends], b"_={")
+    debris = (np.bincount(clump, glue + 2 * code) >= 2)[clump]
+    debris |= (_share(line, debris) > 0.6)[line]
+
+    size = ends - starts
+    short = (size <= 3) & (text[starts] > ord("9"))
+    dotted = (last == ord(".")) & short & ((size == 1) == (np.append(0, size[:-1]) == 1))
+    joints = np.select([width != 1, last == ord(" "), _among(last, b"-&") | dotted], [_BREAK, _SPACE, _BOND])
+    joints[0] = _BREAK
+    return joints.astype(np.uint8), debris, new_line | ((joints == _BREAK) & (first != ord(",")))
+
+
+def _natural_case(words: pl.Series, ids: np.ndarray, initial: np.ndarray, debris: np.ndarray) -> np.ndarray:
+    """Respell the tokens whose capitals mean nothing: in headlines, in shouting, and at a sentence's start."""
+    lowered = words.str.to_lowercase()
+    capital = (lowered != words).to_numpy()
+    sentence = np.cumsum(initial) - 1
+    calm = (_share(sentence, capital[ids]) <= 0.6)[sentence]
+    inner_capital = (lowered.str.slice(1) != words.str.slice(1)).to_numpy()
+    telling = calm & ~debris & (~initial | inner_capital[ids])
+
+    votes = np.bincount(ids, telling * (1 + capital[ids]) + 0.01) + 0.5 * ~capital
+    group = _number(lowered)
+    order = np.lexsort((-votes, group))
+    usual = order[np.flatnonzero(np.diff(group[order], prepend=-1))][group]
+    return np.where(telling, ids, usual[ids])
+
+
+def _ngrams(tokens: _Tokens) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Find the runs of tokens that have the shape of a phrase.
+
+    Returns
+    -------
+    places, ids : int arrays of shape (n_occurrences,)
+        Each occurrence's first token, and its phrase.
+    lengths, dependence : int arrays of shape (n_phrases,)
+        Each phrase's number of words, and how often it occurs with its likeliest next or previous word.
+    """
+    roles, joints = tokens.roles, tokens.joints
+    content = roles & Role.CONTENT > 0
+    bonded = joints == _BOND
+    joined = (joints != _BREAK) & ~tokens.debris & ~np.roll(tokens.debris, 1)
+    follows = joined & np.roll(content, 1)
+    whole_number = (roles & Role.NUMBER > 0) & (np.roll(tokens.marks, -1) <= 32) & ~bonded
+    opens = content | (roles & Role.NEGATION > 0) | (np.roll(bonded, -1) & (roles & Role.NUMBER == 0))
+    closes = content | (follows & ((roles & Role.PARTICLE > 0) | whole_number))
+    closes |= bonded & (roles & Role.NUMBER == 0)
+    continues = joined & (closes | (follows & (roles & (Role.LINK | Role.NEGATION) > 0)))
+    n_content = np.append(0, np.cumsum(content))
+
+    found: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
+    dependence = np.zeros(MAX_WORDS * len(roles), np.int64)
+    at = np.flatnonzero(opens | (roles & Role.NUMBER > 0))
+    grams, n_phrases = np.zeros(len(at), np.int64), 0
+    shorter = np.full(len(roles), -1)  # The phrase of one word fewer that starts at each token.
+    for length in range(1, MAX_WORDS + 1):
+        end = at + length - 1
+        _, grams, counts = np.unique(
+            grams * len(roles) + tokens.forms[end], return_inverse=True, return_counts=True
+        )
+        counts = counts[grams]
+        frequent = (counts > 1) | (tokens.opening[at] & (len(roles) < 20_000)) | (length == 1)
+        held = n_content[end + 1] - n_content[at]
+        if length == 1:
+            valid = roles[at] & (Role.CONTENT | Role.NUMBER) > 0
+        else:
+            valid = frequent & closes[end] & (held > 0) & (held < MAX_WORDS)
+            # A phrase depends on a neighbour that it could not do without: "Los" on "Angeles".
+            for part, beside in ((at, end), (at + 1, at)):
+                bound = valid & (shorter[part] >= 0) & (counts > 1) & (content[beside] | ~content[end])
+                np.maximum.at(dependence, shorter[part[bound]], counts[bound])
+        used = np.bincount(grams[valid], minlength=len(at)) > 0
+        ids = (n_phrases + np.cumsum(used) - 1)[grams[valid]]
+        n_phrases += used.sum()
+        found.append((at[valid], ids, np.full(used.sum(), length)))
+        shorter = np.full(len(roles), -1)
+        shorter[at[valid]] = ids
+        longer = frequent & opens[at] & continues[end + 1]
+        at, grams = at[longer], grams[longer]
+    places, ids, lengths = map(np.concatenate, zip(*found, strict=True))
+    return places, ids, lengths, dependence[:n_phrases]
+
+
+def _quality(
+    tokens: _Tokens, places: np.ndarray, ids: np.ndarray, lengths: np.ndarray, last: np.ndarray
+) -> np.ndarray:
+    """How well each phrase stands alone, given its occurrences and the last token of one of them."""
+    roles, joints = tokens.roles, tokens.joints
+    content = roles & Role.CONTENT > 0
+    goes_on = np.roll((joints != _BREAK) & (roles & (Role.CONTENT | Role.AFTER_VERB) > 0), -1)
+    run_start = ~content | (joints == _BREAK) | ~np.roll(content, 1)
+    introduced = (joints != _BREAK) & np.roll(roles & Role.BEFORE_NOUN > 0, 1)
+    # A noun ends a run of content words that an article or a preposition began.
+    heads = introduced[run_start][np.cumsum(run_start) - 1] & ~goes_on
+    usual = heads[content].mean() + 0.01 if content.any() else 1
+    noun = np.minimum(_share(tokens.forms, heads, usual / 2, 3) / usual, 1)[tokens.forms[last]]
+    noun[~content[last]] = 0.1
+
+    ends = places + lengths[ids] - 1
+    bond = (joints == _BOND) & (roles & Role.NUMBER == 0)
+    torn = _share(ids, bond[places] | bond[ends + 1] | tokens.debris[places])
+    closed = _share(ids, ~goes_on[ends], 0.5, 2)
+    return (0.4 + 0.6 * np.sqrt(noun)) * np.minimum(0.35 + 1.3 * closed, 1) * (1.01 - torn**2) / 1.01
+
+
+def _presence(tokens: _Tokens, places: np.ndarray, ids: np.ndarray, shape: tuple[int, int]) -> sp.csr_array:
+    weights = np.where(tokens.debris[places], 0.02, np.where(tokens.opening[places], 1, 0.5))
+    presence = sp.csr_array((weights.astype(np.float32), (tokens.rows[places], ids)), shape)
+    np.minimum(presence.data, 1, out=presence.data)
+    return presence
