@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
+import zlib
 from contextlib import closing
 from pathlib import Path
 
@@ -79,8 +80,8 @@ def test_what_is_written_is_read(path):
 
 def test_the_hash_and_checksum_never_change():
     assert records.text_hash("abc").hex() == "ba7816bf8f01cfea414140de5dae2223"
-    assert schema.checksum((b"1234", b"56789")) == 0xCBF43926
-    assert schema.checksum((1, None, 0.5, "é")) == schema.checksum(("1\nNone\n0.5\né\n".encode(),))
+    assert schema.checksummer("texts")((1, None, 0.5, b"ab", b"c")) == zlib.crc32(b"1\nNone\n0.5\nabc")
+    assert schema.checksummer("bodies")((1, "é")) == zlib.crc32("1\né\n".encode())
 
 
 def test_a_missing_file_is_not_created(tmp_path):
@@ -155,7 +156,7 @@ def test_a_pickled_array_is_never_loaded(path):
     npy = io.BytesIO()
     np.save(npy, np.array([{"a": 1}]), allow_pickle=True)
     row = ("weights", npy.getvalue())
-    execute(path, "REPLACE INTO arrays VALUES (?, ?, ?)", *row, schema.checksum(row))
+    execute(path, "REPLACE INTO arrays VALUES (?, ?, ?)", *row, schema.checksummer("arrays")(row))
     with pytest.raises(TextgroveError, match="damaged"):
         everything(path)
 

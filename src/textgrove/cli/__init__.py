@@ -1,5 +1,6 @@
 """The command line: parse, call one method of `Grove`, render."""
 
+import io
 import logging
 import os
 import signal
@@ -21,8 +22,10 @@ def main(args: list[str] | None = None) -> None:
     """Run one command and exit."""
     from textgrove.cli.commands import app
 
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
+    for name in ("stdout", "stderr"):
+        if (stream := getattr(sys, name)) is None:  # Closed by the caller.
+            setattr(sys, name, io.StringIO())
+        elif hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
     handler, level = _Notices(), log.level
     log.addHandler(handler)

@@ -22,7 +22,7 @@ app = typer.Typer(
 GroveFile = Annotated[Path, Argument(metavar="X.grove", help="A file that `textgrove build` made.")]
 Inputs = Annotated[
     list[Path],
-    Argument(metavar="INPUT...", help="CSV, JSON Lines, Parquet, or text with one document a line."),
+    Argument(metavar="INPUT", help="CSV, JSON Lines, Parquet, or text with one document a line."),
 ]
 Table = Annotated[
     Path, Option("--output", "-o", metavar="OUT", help="The table to write: .csv, .xlsx, .parquet or .jsonl.")
@@ -124,7 +124,7 @@ def _default_output(first: Path) -> Path:
 @app.command(epilog="Example: textgrove show tickets.grove 3")
 def show(
     grove: GroveFile,
-    topic: Annotated[str | None, Argument(metavar="[TOPIC]", help="A topic's id or name.")] = None,
+    topic: Annotated[str | None, Argument(metavar="TOPIC", help="A topic's id or name.")] = None,
     depth: Annotated[
         int | None, Option(metavar="N", min=1, help="Show N levels in full. Default: about a screenful.")
     ] = None,

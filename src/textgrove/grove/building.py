@@ -62,6 +62,10 @@ def build(
     if not (isinstance(seed, Integral) and 0 <= seed < 2**32):
         raise TextgroveError(f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}.")
     encoder = "none" if encoder is None else os.fspath(encoder) if isinstance(encoder, Path) else encoder
+    if not hasattr(encoder, "encode"):
+        raise TextgroveError(
+            'The encoder must be "auto", "none", a name, a folder or an object with `encode`.'
+        )
     if path is not None:
         named = [item for item in source if isinstance(item, Path)] if isinstance(source, list) else [source]
         check_target(path, force=force, inputs=input_paths(*named, vectors))

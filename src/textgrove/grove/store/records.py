@@ -144,10 +144,10 @@ class Records:
             bodies = texts[part].to_list()
             rows = zip(
                 count(first + start),
-                map(text_hash, bodies),
                 np.where(leaves[part] < 0, np.array(None), leaves[part]).tolist(),
                 # SQLite drops the sign of -0.0, which would then fail its checksum.
                 np.where(leaves[part] < 0, np.array(None), fit[part] + 0.0).tolist(),
+                map(text_hash, bodies),
                 map(np.ndarray.tobytes, vectors[part]),
             )
             insert(self._db, "texts", rows)
@@ -160,7 +160,7 @@ class Records:
         hashes = enumerate(map(text_hash, texts))
         while positions := {key: position for position, key in islice(hashes, 500)}:
             clause = f"WHERE hash IN ({', '.join('?' * len(positions))})"
-            for _, key, leaf, fit, _ in select(self._db, "texts", clause, list(positions)):
+            for _, leaf, fit, key, _ in select(self._db, "texts", clause, list(positions)):
                 if key not in positions:
                     raise Damage("its index of texts is garbled")
                 yield positions[key], leaf, fit
@@ -169,7 +169,7 @@ class Records:
         """The texts that fit a leaf best, best first."""
         examples = []
         clause = "WHERE leaf = ? ORDER BY fit DESC LIMIT ?"
-        for number, _, _, fit, _ in select(self._db, "texts", clause, (leaf, limit)):
+        for number, _, fit, _, _ in select(self._db, "texts", clause, (leaf, limit)):
             _, body = self._one("bodies", "WHERE text = ?", number)
             _, document, _ = self._one("units", "WHERE text = ? ORDER BY number", number)
             _, id, _ = self._one("documents", "WHERE number = ?", document)
@@ -234,7 +234,7 @@ class Records:
         """Each unit's `doc_id`, `leaf` and `fit`, in order, and with `vectors` its `vector` as bytes."""
         import polars as pl
 
-        text_columns = {"text": pl.Int64, "hash": None, "leaf": pl.Int64, "fit": pl.Float64}
+        text_columns = {"text": pl.Int64, "leaf": pl.Int64, "fit": pl.Float64, "hash": None}
         units = self._frame("units", {"unit": None, "document": pl.Int64, "text": pl.Int64})
         documents = self._frame("documents", {"document": pl.Int64, "doc_id": pl.String})
         texts = self._frame("texts", text_columns | {"vector": pl.Binary if vectors else None})
@@ -251,8 +251,8 @@ class Records:
         parts = [pl.DataFrame(schema=kept)]
         rows = select(self._db, table, "ORDER BY number")
         while batch := list(islice(rows, _BATCH)):
-            values = dict(zip(columns, zip(*batch, strict=True), strict=False))
-            parts.append(pl.DataFrame({name: values[name] for name in kept}, schema=kept))
+            values = {name: [row[i] for row in batch] for i, name in enumerate(columns) if name in kept}
+            parts.append(pl.DataFrame(values, schema=kept))
         return pl.concat(parts)
 
     def _check_count(self, name: str, found: int) -> None:

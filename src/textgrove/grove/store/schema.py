@@ -4,7 +4,8 @@ SQLite notices broken structure but not changed values, so every row is checked 
 """
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 from zlib import crc32
 
@@ -22,7 +23,7 @@ TABLES = {
     ),
     "documents": "number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL, date INTEGER",
     "units": "number INTEGER PRIMARY KEY, document INTEGER NOT NULL, text INTEGER NOT NULL",
-    "texts": ("number INTEGER PRIMARY KEY, hash BLOB NOT NULL, leaf INTEGER, fit REAL, vector BLOB NOT NULL"),
+    "texts": ("number INTEGER PRIMARY KEY, leaf INTEGER, fit REAL, hash BLOB NOT NULL, vector BLOB NOT NULL"),
     "bodies": "text INTEGER PRIMARY KEY, body TEXT NOT NULL",
     "topics": (
         "id INTEGER PRIMARY KEY AUTOINCREMENT, parent INTEGER, name TEXT NOT NULL, "
@@ -52,26 +53,41 @@ def check_schema(connection: sqlite3.Connection) -> None:
         raise Damage("its tables are not those of a grove")
 
 
-def checksum(row: Row) -> int:
-    """The CRC-32 of a row's values in order: blobs as they are, anything else as text."""
-    crc = 0
-    for value in row:
-        crc = crc32(value if type(value) is bytes else f"{value}\n".encode(), crc)
-    return crc
+def checksummer(table: str) -> Callable[[Row], int]:
+    """A function for the CRC-32 of a row: each value as a line of text, then its blobs, which come last."""
+    n = _width(table) - TABLES[table].count("BLOB")
+    lines = "%s\n" * n
+    if n == _width(table):
+        return lambda row: crc32((lines % row).encode())
+    return lambda row: crc32(b"".join(row[n:]), crc32((lines % row[:n]).encode()))
+
+
+def _width(table: str) -> int:
+    return TABLES[table].count(",") + 1
 
 
 def insert(connection: sqlite3.Connection, table: str, rows: Iterable[Row]) -> None:
-    """Add rows, each with its checksum."""
-    marks = "?, " * len(TABLES[table].split(","))
-    connection.executemany(f"INSERT INTO {table} VALUES ({marks}?)", ((*row, checksum(row)) for row in rows))
+    """Add rows, each with its checksum. Many rows a statement is twice as quick as `executemany`."""
+    checksum, marks, rows = checksummer(table), f"({'?, ' * _width(table)}?)", iter(rows)
+    while batch := list(islice(rows, 128)):
+        values: list[Any] = []
+        for row in batch:
+            values += row
+            values.append(checksum(row))
+        connection.execute(f"INSERT INTO {table} VALUES {', '.join([marks] * len(batch))}", values)
 
 
 def select(
     connection: sqlite3.Connection, table: str, clause: str = "", values: Sequence[object] = ()
 ) -> Iterator[Row]:
     """Yield the rows that `clause` picks, checked and without their checksums."""
+    checksum = checksummer(table)
     for stored in connection.execute(f"SELECT * FROM {table} {clause}", values):
         row = stored[:-1]
-        if checksum(row) != stored[-1]:
+        try:
+            sound = checksum(row) == stored[-1]
+        except TypeError:  # What was a blob no longer is.
+            sound = False
+        if not sound:
             raise Damage(f"a row of its {table} fails its checksum")
         yield row
