@@ -79,7 +79,7 @@ def as_words(column: pl.Series) -> pl.Series:
     if column.dtype == pl.List(pl.String):
         return column.list.join("\n")
     if column.dtype == pl.Binary:
-        return column_of([value and value.decode(errors="replace") or None for value in column])
+        return column_of([value.decode(errors="replace") if value else None for value in column])
     return as_text(column)
 
 

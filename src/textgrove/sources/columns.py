@@ -36,6 +36,11 @@ class _Profile:
         """Whether it is more than a choice from a short list."""
         return self.distinct > 25 or 2 * self.distinct > self.sampled
 
+    @property
+    def is_label(self) -> bool:
+        """Whether it holds the likes of "Mr" and "Ms"."""
+        return self.words < 2 and (not self.varied or self.size < 4 * self.filled)
+
 
 def choose_columns(
     name: str,
@@ -115,7 +120,7 @@ def _guess_text(source: str, table: pl.DataFrame, names: list[str]) -> list[str]
         # A known header is believed, unless it is over labels while another column has prose.
         return [one for one in wordy if one.kind in kinds and (one.varied or one.words >= 3 or not prose)]
 
-    titles = [title for title in of_kind("title") if title.varied or title.words >= 2 or len(wordy) == 1]
+    titles = [title for title in of_kind("title") if not title.is_label or len(wordy) == 1]
     title = _fullest(titles)
     answers = [one for one in prose if one.kind == "question"] + of_kind("answer")
     bodies = of_kind("body")

@@ -29,8 +29,8 @@ _DAY = r"(?<day>[0-9]{1,2})(?:st|nd|rd|th|er)?"
 _GAP = r"(?: de |[ ,./-]+)"
 _WEEKDAY = r"(?:[\p{L}-]+\.?,? )??"
 _DAYS = (
-    rf"{_FULL_YEAR}[-/.年년] ?(?<month>[0-9]{{1,2}})(?:[-/.月월] ?{_DAY})?[.日일月]?",
-    rf"{_FULL_YEAR}(?:(?<month>[01][0-9])(?<day>[0-3][0-9]))?",
+    rf"{_FULL_YEAR}[-/.年년] ?(?<month>0?[1-9]|1[0-2])(?:[-/.月월] ?{_DAY})?[.日일月]?",
+    rf"{_FULL_YEAR}(?:(?<month>[01][0-9])(?<day>[0-3][0-9]))?(?:[.,]0)?",
     rf"{_WEEKDAY}(?<first>[0-9]{{1,2}})[-/.] ?(?<second>[0-9]{{1,2}})[-/.] ?{_YEAR}",
     rf"{_WEEKDAY}{_DAY}{_GAP}?{_NAME}{_GAP}?{_YEAR}",
     rf"{_WEEKDAY}{_NAME}{_GAP}{_DAY}{_GAP}{_YEAR}",

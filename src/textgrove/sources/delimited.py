@@ -93,15 +93,16 @@ def _is_table(reading: _Reading, single: _Reading) -> bool:
     first = reading.first
     if len(first) < 2:
         return False
-    if reading.layout.has_header and known(first) and (reading.regularity > 0.5 or not single.layout.start):
-        return reading.regularity > 0.5 or reading.layout.start == single.layout.start
-    if reading.layout.start > single.layout.start and is_known(single.first[0]):
+    at_top = reading.layout.start == single.layout.start
+    if reading.layout.has_header and known(first):
+        return at_top or known(first) > 1 or reading.regularity > 0.5
+    if not at_top and is_known(single.first[0]):
         return False
     if len(reading.head[single.layout.start]) == 1 and not reading.layout.has_header:
         return False
     if reading.dialect.padded:  # As prose is.
-        return reading.regularity == 1 and reading.layout.start == single.layout.start and len(first) > 2
-    return reading.regularity > 0.6 or reading.layout.start == single.layout.start
+        return reading.regularity == 1 and at_top and len(first) > 2
+    return reading.regularity > 0.6 or at_top
 
 
 def _read_head(text: str, start: int, separator: str, header: bool | None) -> _Reading:
@@ -198,7 +199,7 @@ def _records(
             if strict and dialect.quoted and bare.startswith('"') and bare.count('"') % 2:
                 raise TextgroveError(
                     f"line {_line(text, match.start())} opens a quotation mark that is not closed at the end "
-                    'of a cell. The file may be cut short, or a quotation mark in the cell is not doubled ("").'
+                    "of a cell. The file may be cut short, or a quotation mark in the cell not doubled."
                 )
             row.append(bare)
         if more is None:

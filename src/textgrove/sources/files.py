@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,8 @@ from textgrove.progress import notice
 from textgrove.sources import limits
 from textgrove.sources.records import Options
 
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1251", "cp932", "cp949", "gb18030"]
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "cp932", "cp949", "gb18030"]
+_OTHER_FORMATS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF-")
 
 
 @dataclass(frozen=True)
@@ -35,25 +37,44 @@ class File:
 
     def text(self) -> str:
         """The text, without a byte-order mark."""
-        data, encoding = self.data(), self.options.encoding
-        if encoding is None:
-            match = charset_normalizer.from_bytes(
-                data, cp_isolation=ENCODINGS, preemptive_behaviour=False
-            ).best()
-            if match is None:
-                raise TextgroveError(
-                    "its encoding is not recognised. If it is text, name one with --encoding, such as cp1250."
-                )
-            encoding = match.encoding
-            if not encoding.startswith("utf"):
-                notice(f"{self.path.name}: read as {encoding}. If letters look wrong, give --encoding.")
+        data = self.data()
+        if data.startswith(_OTHER_FORMATS):
+            raise TextgroveError(
+                "it is a workbook, archive or PDF under another name. Save it as CSV or text."
+            )
+        encoding = self.options.encoding or _encoding(data)
+        if not (self.options.encoding or encoding.startswith("utf")):
+            notice(f"{self.path.name}: read as {encoding}. If letters look wrong, give --encoding.")
         try:
-            return data.decode(encoding).removeprefix("\ufeff")
+            text = data.decode(encoding).removeprefix("\ufeff")
         except LookupError:
             raise TextgroveError(f'there is no encoding "{encoding}". Try utf-8 or cp1252.') from None
         except UnicodeDecodeError as error:
             line = data.count(b"\n", 0, error.start) + 1
             raise TextgroveError(f"line {line} is not in {encoding}. Give another --encoding.") from None
+        if "\0" in text[:2] and text[:200].count("\0") > len(text[:200]) // 4:
+            raise TextgroveError("it is not text, or is UTF-16 without a mark: try --encoding utf-16-le.")
+        return text
+
+
+def _encoding(data: bytes) -> str:
+    """The candidate that reads best. Bytes that are valid UTF-8 are UTF-8, however odd their text."""
+    matches = charset_normalizer.from_bytes(
+        data,
+        steps=32,
+        chunk_size=1024,
+        threshold=math.inf,
+        cp_isolation=ENCODINGS,
+        preemptive_behaviour=False,
+    )
+    if not matches:
+        raise TextgroveError("its encoding is not recognised. If it is text, name one with --encoding.")
+    return min(matches, key=_rank).encoding
+
+
+def _rank(match: charset_normalizer.CharsetMatch) -> tuple[bool, float, bool]:
+    names = match.could_be_from_charset
+    return "utf_8" not in names, round(match.chaos, 2), "cp1252" not in names
 
 
 def _unpacked(data: bytes) -> bytes:

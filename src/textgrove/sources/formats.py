@@ -30,6 +30,8 @@ def read_lines(file: File) -> Rows:
 
 def read_json_lines(file: File) -> Rows:
     lines, numbers = _lines(file.text())
+    if lines.is_empty():
+        return plain_texts(lines)
     records = [_record(line, number) for line, number in zip(lines, numbers, strict=True)]
     return Rows(table_of(records), numbers, "line")
 
