@@ -49,6 +49,15 @@ def test_passes_and_restarts_only_help():
         assert objectives[-1] < objectives[0]
 
 
+def test_combining_restarts_beats_the_best_of_many_alone():
+    rng = np.random.default_rng(0)
+    X = np.array(
+        [rng.multinomial(12, words) for words in np.repeat(rng.dirichlet(np.full(900, 0.01), 60), 15, axis=0)]
+    )
+    alone = min(sequential_ib(X, 25, n_init=1, seed=seed).objective for seed in range(20))
+    assert sequential_ib(X, 25, n_init=5).objective < alone
+
+
 def test_labels_to_start_from_keep_their_numbers():
     X = counts(1)
     settled = 4 - sequential_ib(X, 5, tol=0, max_iter=100).labels

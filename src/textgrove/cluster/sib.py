@@ -21,7 +21,8 @@ class SequentialIB(Partition):
     n_clusters : int
         Cut down, with a warning, to the number of different distributions in X.
     n_init : int
-        Restarts, each from a random partition. The one of least inertia is kept.
+        Restarts, each from a random partition. The one of least inertia is kept and then, by our own
+        addition, improved by moving whole groups of rows that the runners-up also keep together.
     max_iter : int
     tol : float
         Stop after a pass that moves no more than this share of the rows.

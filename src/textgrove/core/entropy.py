@@ -124,7 +124,7 @@ def row_costs(
         store(out, lane, smaller * _entropy_factor(ratio))
     stop, last = np.int64(X.indptr[row + 1]), len(X.indices) - 1
     for start in range(np.int64(X.indptr[row]), stop, _CHUNK):
-        count = min(_CHUNK, stop - start)
+        count = int(np.minimum(_CHUNK, stop - start))
         for lane in range(0, width, WIDTH):
             # Two short loops run half again as fast as one whose long chain of steps stalls the processor.
             without, shared = load(inside, lane), splat(0.0)

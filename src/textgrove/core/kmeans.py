@@ -194,5 +194,5 @@ def _lloyd(
     while n_iter < max_iter and moved > tol * len(labels):
         new, fits = state.assign(labels)
         fill_empty(new, state.k, fits)
-        labels, moved, n_iter = new, np.count_nonzero(new != labels), n_iter + 1
+        labels, moved, n_iter = new, int((new != labels).sum()), n_iter + 1
     return float(state.weights @ (1 - fits)), labels, n_iter

@@ -77,7 +77,7 @@ def unit_rows(X: Matrix, order: int = 2) -> tuple[Matrix, np.ndarray]:
     def scale(span: slice) -> None:
         bounds = starts[span.start : span.stop + 1]
         part = slice(bounds[0], bounds[-1])
-        exact = np.require(values[part], np.float64, "CW")
+        exact = np.require(values[part], np.float64, ["C", "W"])
         _scale(bounds - bounds[0], exact, order == 2, scaled[part], norms[span])
 
     parallel_map(scale, spans(X.shape[0], 2048))

@@ -1,6 +1,9 @@
 """Sequential information bottleneck (Slonim, Friedman and Tishby 2002).
 
 Each row in turn is drawn out of its cluster and put into the one that it costs least to merge with.
+
+Our own addition is a last step that combines the best restarts. Moving one row at a time cannot carry a
+whole subject out of the wrong cluster, but other restarts show which rows belong together, to move as one.
 """
 
 from typing import NamedTuple
@@ -19,7 +22,7 @@ _LEAST_GAIN = 2e-5
 
 
 class SibResult(NamedTuple):
-    """The best of the restarts.
+    """A partition and its statistics.
 
     Attributes
     ----------
@@ -29,6 +32,7 @@ class SibResult(NamedTuple):
     objective : float
         F summed over the clusters: total mass times H(term | cluster), in nats. Lower is better.
     n_iter : int
+        The passes that the best restart made.
     """
 
     labels: np.ndarray
@@ -86,7 +90,11 @@ def sequential_ib(
             lambda rng: _run(shared, relative, k, start, rng, max_iter, tol),
             rng.spawn(n_init if init is None else 1),
         )
-        _, labels, n_iter = min(runs, key=lambda run: run[0])
+        ranked = sorted(runs, key=lambda run: run[0])
+        _, labels, n_iter = ranked[0]
+        for partners in filter(None, [ranked[1:3], ranked[3:5]]):
+            labels = _move_groups(shared, relative, k, labels, [run[1] for run in partners], rng)
+            labels = _run(shared, relative, k, labels, rng, max_iter, tol)[1]
         labels = labels[np.argsort(order)]
     sums = group_sums(X, labels, k, masses)
     objective = float(total_entropy(sums).sum())
@@ -121,6 +129,25 @@ def _run(
     return _sum_x_log_x(np.bincount(labels, masses)) - _sum_x_log_x(table), labels, n_iter
 
 
+def _move_groups(
+    X: sp.csr_array,
+    masses: np.ndarray,
+    k: int,
+    labels: np.ndarray,
+    others: list[np.ndarray],
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Improve `labels` by moving whole groups: rows that it and all the other partitions keep together."""
+    groups = labels
+    for other in others:
+        _, first, groups = np.unique(
+            groups.astype(np.int64) * k + other, return_index=True, return_inverse=True
+        )
+    group_masses = np.bincount(groups, masses)
+    rows = group_sums(X, groups, len(first), (masses / group_masses[groups]).astype(np.float32))
+    return _run(rows, group_masses, k, labels[first], rng, max_iter=10, tol=0.005)[1][groups]
+
+
 def _sum_x_log_x(values: np.ndarray) -> float:
     positive = values[values > 0].astype(np.float64)
     return float((positive * np.log(positive)).sum())
@@ -151,12 +178,12 @@ def _sweep(
         new, least = old, np.float32(costs[old] - _LEAST_GAIN * mass)
         for cluster in range(len(sizes)):
             if costs[cluster] < least:
-                new, least = cluster, costs[cluster]
+                new, least = np.int64(cluster), costs[cluster]
         if new != old:
-            for cluster, sign in ((old, -1), (new, 1)):
-                add_row(X, row, sign * mass, cluster, table)
-                totals[0, cluster] += sign * mass
-                sizes[cluster] += sign
+            for side, sign in ((old, -1), (new, 1)):
+                add_row(X, row, sign * mass, side, table)
+                totals[0, side] += sign * mass
+                sizes[side] += sign
             labels[row] = new
             moved += 1
     return moved

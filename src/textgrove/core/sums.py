@@ -50,7 +50,7 @@ class SparseSums:
 
 
 @njit(cache=True, nogil=True)
-def add_row(X: Csr, row: int, weight: float, cluster: int, table: np.ndarray) -> float:
+def add_row(X: Csr, row: int, weight: float, cluster: np.int64, table: np.ndarray) -> float:
     """Add `weight` times a row to a cluster's sum; return the change in the sum's squared length."""
     change = 0.0
     for j in range(X.indptr[row], X.indptr[row + 1]):
@@ -68,8 +68,8 @@ def _relabel(
     for row in range(len(labels)):
         if labels[row] != new[row]:
             if labels[row] >= 0:
-                squares[labels[row]] += add_row(X, row, -weights[row], labels[row], table)
-            squares[new[row]] += add_row(X, row, weights[row], new[row], table)
+                squares[labels[row]] += add_row(X, row, -weights[row], np.int64(labels[row]), table)
+            squares[new[row]] += add_row(X, row, weights[row], np.int64(new[row]), table)
             labels[row] = new[row]
 
 

@@ -44,7 +44,7 @@ class TopK:
     """Each query's best rows of the base so far. A place not yet filled has index -1."""
 
     def __init__(self, queries: np.ndarray, base: np.ndarray, k: int) -> None:
-        self.queries, self.base = (np.require(vectors, np.float32, "CW") for vectors in (queries, base))
+        self.queries, self.base = (np.require(vectors, np.float32, ["C", "W"]) for vectors in (queries, base))
         if self.base.ndim != 2 or self.queries.shape[1:] != self.base.shape[1:]:
             raise ValueError(f"Need rows of equal dimensions, not shapes {queries.shape} and {base.shape}.")
         longest = [np.sqrt(np.einsum("ij,ij->i", v, v).max(initial=0)) for v in (self.queries, self.base)]
@@ -102,7 +102,7 @@ def _offer(
 
 
 @register_jitable(forceinline=True)
-def _dot(a: np.ndarray, i: int, b: np.ndarray, j: int) -> float:
+def _dot(a: np.ndarray, i: np.int64, b: np.ndarray, j: np.int64) -> float:
     size, even, odd = a.shape[1], splat(0.0), splat(0.0)
     whole = size - size % (2 * WIDTH)
     for at in range(0, whole, 2 * WIDTH):
@@ -115,7 +115,9 @@ def _dot(a: np.ndarray, i: int, b: np.ndarray, j: int) -> float:
 
 
 @register_jitable(forceinline=True)
-def _insert(indices: np.ndarray, similarities: np.ndarray, row: int, other: int, value: float) -> float:
+def _insert(
+    indices: np.ndarray, similarities: np.ndarray, row: np.int64, other: np.int64, value: float
+) -> float:
     """Put `other` in its place in a row's sorted list, if it has one; return the worst similarity kept."""
     last = place = indices.shape[1] - 1
     while place >= 0 and (
