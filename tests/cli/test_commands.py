@@ -13,6 +13,7 @@ import typer
 
 import textgrove
 from textgrove.cli.commands import app
+from textgrove.grove.store import Records, Topic
 
 ROOT = Path(__file__).resolve().parents[2]
 COMMANDS = typer.main.get_command(app).commands
@@ -65,6 +66,20 @@ def test_the_default_output_is_the_first_inputs_stem_in_this_folder(run, pile):
     assert (result.json["output"], result.json["documents"]) == ("week.1.grove", 10)
     ids = textgrove.open("week.1.grove").export()["doc_id"].to_list()
     assert ids == [*"12345678", "more.txt:1", "more.txt:3"]
+
+
+def test_a_big_tree_says_how_to_see_all_of_it(run, built, monkeypatch):
+    lower = [(5, 1, "Middle", 20, []), *((id, 5, f"Leaf {id}", 1, []) for id in range(6, 26))]
+    topics = [Topic(*row) for row in [*((id, None, f"Top {id}", 20, []) for id in range(1, 5)), *lower]]
+    monkeypatch.setattr(Records, "topics", lambda _: topics)
+    monkeypatch.setattr(Records, "examples", lambda *_: [])
+    monkeypatch.setattr("textgrove.grove.outline.MAX_LINES", 10)
+    for topic, depth in (([], 3), ([1], 2)):
+        short = run("show", "tickets.grove", *topic)
+        assert len(re.findall("%$", short.out, re.M)) == 10 and re.search(r"└─ \d+ more", short.out)
+        assert short.err.endswith(f"--depth {depth}\n")
+        whole = run(*short.err.split("See all: textgrove")[1].split())
+        assert whole.out.count("Leaf") == 20 and not whole.err
 
 
 def test_show_one_topic(run, built):

@@ -22,7 +22,7 @@ SMALL = [
 
 
 def drawn(topics, total, **options):
-    lines, left_out = outline([topic._asdict() for topic in topics], total, **options)
+    lines, left_out, _ = outline([topic._asdict() for topic in topics], total, **options)
     return [line.plain for line in lines], left_out
 
 

@@ -78,6 +78,13 @@ def test_what_is_written_is_read(path):
         assert [found.id for found in stored.examples(1, 2)] == ["148", "145"]
 
 
+def test_no_stray_copy_of_a_text_is_left_in_the_file(path):
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript("PRAGMA secure_delete = ON; DELETE FROM blocks;")
+    content = path.read_bytes()
+    assert {content.count(text.encode()) for text in TEXTS} <= {0, 1}  # 0 where it spans two pages.
+
+
 def test_the_hash_and_checksum_never_change():
     assert records.text_hash("abc").hex() == "ba7816bf8f01cfea414140de5dae2223"
     assert schema.checksummer("texts")((1, None, 0.5, b"ab", b"c")) == zlib.crc32(b"1\nNone\n0.5\nabc")

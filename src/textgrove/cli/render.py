@@ -1,22 +1,19 @@
 """Results as a person reads them. Whatever came from a user is printed as plain text."""
 
-from __future__ import annotations
-
 import json
 import shlex
 import shutil
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from textwrap import wrap
 
 import typer
+from rich.console import Console
+from rich.text import Text
 
-from textgrove.grove.outline import counted, headline, one_line, outline
+from textgrove.grove.outline import Outline, counted, headline, one_line, outline
 from textgrove.progress import log
-
-if TYPE_CHECKING:
-    from rich.text import Text
 
 _ASCII = str.maketrans("├└│─›·…", "|`|->-~")
 _HEADINGS = {
@@ -36,9 +33,6 @@ def _width() -> int:
 
 
 def _print(lines: Iterable[str | Text]) -> None:
-    from rich.console import Console
-    from rich.text import Text
-
     console = Console()
     text = Text("\n").join(Text(one_line(line)) if isinstance(line, str) else line for line in lines)
     if console.options.ascii_only:
@@ -47,8 +41,6 @@ def _print(lines: Iterable[str | Text]) -> None:
 
 
 def _wrapped(text: str, indent: str = "") -> list[str]:
-    from textwrap import wrap
-
     return wrap(one_line(text), min(_width(), 100), initial_indent=indent, subsequent_indent="  ")
 
 
@@ -59,28 +51,25 @@ def as_json(result: dict) -> None:
 
 def tree(overview: dict, grove: Path, *, depth: int | None = None, saved: bool = False) -> None:
     """The whole tree, then on standard error what to try next."""
-    lines, left_out = outline(overview["topics"], overview["documents"], depth=depth, width=_width())
-    _print([headline(overview), "", *lines])
+    drawn = outline(overview["topics"], overview["documents"], depth=depth, width=_width())
+    _print([headline(overview), "", *drawn.lines])
     command = f"textgrove show {shlex.quote(str(grove))}"
-    hints = [f"Saved {grove}. Look at a topic: {command} {overview['topics'][0]['id']}"] * saved
-    _hint(hints + _more(left_out, command, overview["topics"]))
+    hints = [f"Saved {grove}. Look at a topic: {command} {overview['topics'][0]['id']}"] if saved else []
+    _hint(hints + _more(drawn, command))
 
 
 def topic(found: dict, grove: Path, *, depth: int | None = None) -> None:
     """One topic: its path, keywords, subtopics and typical documents."""
-    from rich.text import Text
-
     lines: list[str | Text] = [
         Text(one_line(" › ".join(f"{step['name']} ({step['id']})" for step in found["path"])), "bold"),
         f"{counted(found['size'], 'document')}, {found['share']:.1%} of all",
         *_wrapped(f"Keywords: {', '.join(found['keywords'])}" if found["keywords"] else ""),
     ]
-    left_out = 0
+    hints = []
     if found["topics"]:
-        below, left_out = outline(
-            found["topics"], found["size"], root=found["id"], depth=depth, width=_width()
-        )
-        lines += ["", Text("Subtopics", "bold"), *below]
+        drawn = outline(found["topics"], found["size"], root=found["id"], depth=depth, width=_width())
+        lines += ["", Text("Subtopics", "bold"), *drawn.lines]
+        hints = _more(drawn, f"textgrove show {shlex.quote(str(grove))} {found['id']}")
     if found["typical"]:
         lines += ["", Text("Typical documents", "bold")]
     for document in found["typical"]:
@@ -88,16 +77,13 @@ def topic(found: dict, grove: Path, *, depth: int | None = None) -> None:
         lines.append(Text(one_line(f"{document['doc_id']} (fit {document['fit']:.2f}{where})"), "cyan"))
         lines += _wrapped(document["excerpt"], "  ")
     _print(lines)
-    _hint(_more(left_out, f"textgrove show {shlex.quote(str(grove))} {found['id']}", found["topics"]))
+    _hint(hints)
 
 
-def _more(left_out: int, command: str, topics: list[dict]) -> list[str]:
-    depths: dict[int, int] = {}
-    for lower in topics:
-        depths[lower["id"]] = depths.get(lower["parent"], 0) + 1
-    if not left_out:
+def _more(drawn: Outline, command: str) -> list[str]:
+    if not drawn.left_out:
         return []
-    return [f"{counted(left_out, 'subtopic')} not shown. See all: {command} --depth {max(depths.values())}"]
+    return [f"{counted(drawn.left_out, 'subtopic')} not shown. See all: {command} --depth {drawn.depth}"]
 
 
 def _hint(lines: list[str]) -> None:
@@ -115,8 +101,6 @@ def written(rows: int, output: Path, json: bool) -> None:
 
 def figures(result: dict) -> None:
     """What `evaluate` measured."""
-    from rich.text import Text
-
     summary = {
         "Documents": f"{result['documents']:,} ({result['no_content']:,} with no content)",
         "Topics": f"{result['topics']:,} at the top level; leaves: {result['leaves']:,}",

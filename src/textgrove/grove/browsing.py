@@ -24,7 +24,7 @@ class Topics:
     def path(self, topic: Topic) -> list[Topic]:
         """The topics from the top level down to this one."""
         path = [topic]
-        while (parent := path[0].parent) is not None:
+        while (parent := path[0].parent) is not None and parent in self.by_id:
             path.insert(0, self.by_id[parent])
         return path
 

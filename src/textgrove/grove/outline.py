@@ -38,10 +38,11 @@ class _Line(NamedTuple):
 
 
 class Outline(NamedTuple):
-    """The lines to print, and how many topics they leave out."""
+    """The lines to print, how many topics they leave out, and the depth that would show them all."""
 
     lines: list[Text]
     left_out: int
+    depth: int
 
 
 def headline(overview: dict) -> str:
@@ -75,7 +76,8 @@ def outline(
         share = f"{line.size / total:.1%}" if line.size / total >= 0.0005 else "<0.1%"
         figures = f"  {line.size:>{size_width},}  {share:>6}"
         rows.append(Text.assemble((f"{line.id or '':>{id_width}}  ", "cyan"), name, figures))
-    return Outline(rows, len(topics) - sum(line.id is not None for line in lines))
+    left_out = len(topics) - sum(line.id is not None for line in lines)
+    return Outline(rows, left_out, max(len(tree.path(topic)) for topic in tree.by_id.values()))
 
 
 def _fitting(tree: Topics, root: int | None) -> list[_Line]:

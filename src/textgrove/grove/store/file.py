@@ -18,6 +18,8 @@ from textgrove.grove.store.records import Records
 
 WAIT_SECONDS = 30.0
 _PAGE_SIZE = 8192
+# Without secure_delete, even a build leaves stray copies of text in the free space of its pages.
+_PRAGMAS = "PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON; PRAGMA secure_delete = ON;"
 _SIDE_FILES = ("-journal", "-wal", "-shm")
 
 
@@ -125,7 +127,7 @@ class Store:
     def _blank(self, force: bool) -> Iterator[sqlite3.Connection]:
         if self.path is None:
             self._memory = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
-            self._memory.execute(f"PRAGMA page_size = {_PAGE_SIZE}")
+            self._memory.executescript(f"{_PRAGMAS} PRAGMA page_size = {_PAGE_SIZE};")
             yield self._memory
             return
 
@@ -183,7 +185,7 @@ def _connect(path: Path) -> sqlite3.Connection:
     connection = sqlite3.connect(
         f"{path.absolute().as_uri()}?mode=rw", uri=True, isolation_level=None, timeout=WAIT_SECONDS
     )
-    connection.executescript("PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON;")
+    connection.executescript(_PRAGMAS)
     return connection
 
 
