@@ -105,6 +105,11 @@ def test_without_a_header_the_first_row_is_kept(load, content, caplog):
     assert "no header" in caplog.text
 
 
+def test_a_cell_that_is_a_usual_header_does_not_displace_the_header(load):
+    assert len(load("k,Uwagi\nx,late again today\n\ny,comment\nz,all is very well\n").texts) == 3
+    assert load("Spring survey\n\ncomment\nlate, again\n").texts.to_list() == ["late, again"]
+
+
 def test_header_option(load):
     assert load("Late\nBroken\n", header=False).texts.to_list() == ["Late", "Broken"]
     assert load("Say it all.\nBroken\n", header=True).texts.to_list() == ["Broken"]

@@ -104,7 +104,7 @@ def _profile(table: pl.DataFrame, name: str) -> _Profile:
     sample = _sample(cells)
     openings = sample.str.slice(0, 400)
     prose = openings.filter(~openings.str.contains(r'^(?:\[*\{"|\[["\[0-9][^\n]*\]$)'))  # Not JSON.
-    words = prose.str.replace_all(_NOT_WORDS, " ").str.count_matches(_WORD).sum() / max(len(sample), 1)
+    words = int(prose.str.replace_all(_NOT_WORDS, " ").str.count_matches(_WORD).sum()) / max(len(sample), 1)
     size = int(cells.str.len_bytes().cast(pl.Int64).sum())
     return _Profile(name, kind_of(name), len(cells), size, words, sample.n_unique(), len(sample))
 

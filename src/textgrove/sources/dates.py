@@ -75,7 +75,7 @@ def share_of_dates(column: pl.Series) -> float:
     dates = parse_dates(column, "dmy").is_not_null()
     if dates.sum() < count:
         dates |= parse_dates(column, "mdy").is_not_null()
-    return dates.sum() / count if count else 0.0
+    return float(dates.sum()) / float(count) if count else 0.0
 
 
 def _days(texts: pl.Series, order: str | None) -> pl.Series:

@@ -101,7 +101,7 @@ def _is_table(reading: _Reading, single: _Reading) -> bool:
     if len(reading.head[single.layout.start]) == 1 and not reading.layout.has_header:
         return False
     if reading.dialect.padded:  # As prose is.
-        return reading.regularity == 1 and at_top and len(first) > 2
+        return reading.regularity == 1 and at_top and len(first) > 2 and len(reading.head) > 1
     return reading.regularity > 0.6 or at_top
 
 
@@ -132,12 +132,12 @@ def _through_first_filled(records: Iterator[tuple[list[str], int]]) -> list[list
 def _table(file: File, text: str, start: int, reading: _Reading) -> Rows:
     dialect, layout = reading.dialect, reading.layout
     above = layout.start + layout.has_header
-    for _, end in islice(_records(text, start, dialect), above):
-        start = end
     width = len(reading.first) if layout.has_header else max(map(len, reading.head))
     if width > limits.COLUMNS:
         raise TextgroveError(f"it has more than the limit of {limits.COLUMNS:,} columns.")
-    body = _parse_standard(text[start:], dialect, width)
+    for _, end in islice(_records(text, start, dialect), above):
+        start = end
+    body = _parse_standard(text, start, dialect, width)
     if body is None:
         try:
             body = _parse_loose(text, start, dialect, width)
@@ -152,16 +152,17 @@ def _table(file: File, text: str, start: int, reading: _Reading) -> Rows:
     return tabulate(file.path.name, head, layout, [unguard(cells) for cells in body])
 
 
-def _parse_standard(text: str, dialect: _Dialect, width: int) -> list[pl.Series] | None:
+def _parse_standard(text: str, start: int, dialect: _Dialect, width: int) -> list[pl.Series] | None:
+    """The columns, or None if polars could misread the text or a row is too long."""
     separator = f"\\x{ord(dialect.separator):02x}"
     cell = rf'(?:"(?:[^"]|"")*"|[^"\r\n{separator}]*)'
     standard = rf"\A(?:{cell}(?:{separator}|\r?\n))*{cell}\z"
-    if dialect.padded or text.startswith("\ufeff") or not pl.Series([text]).str.contains(standard).item():
+    header = dialect.separator.join(f'"{position}"' for position in range(width))
+    data = f"{header}\n".encode() + memoryview(text.encode())[len(text[:start].encode()) :]
+    if dialect.padded or not pl.Series([data]).cast(pl.String).str.contains(standard).item():
         return None
-    header = dialect.separator.join(f"c{position}" for position in range(width))
-    with suppress(pl.exceptions.ComputeError, pl.exceptions.SchemaError):  # A row is too long.
-        table = pl.read_csv(f"{header}\n{text}".encode(), separator=dialect.separator, infer_schema=False)
-        return table.get_columns()
+    with suppress(pl.exceptions.ComputeError, pl.exceptions.SchemaError):
+        return pl.read_csv(data, separator=dialect.separator, infer_schema=False).get_columns()
     return None
 
 

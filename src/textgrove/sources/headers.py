@@ -34,7 +34,7 @@ _ANSWER = _any(
     "commento opmerkingen комментарий отзыв 评论 コメント 댓글"
 )
 _DATE = _any(
-    "date time datetime timestamp datum fecha data дата 日期 时间 日付 日時 날짜 zeitstempel horodateur at"
+    "date time datetime timestamp datum fecha дата 日期 时间 日付 日時 날짜 zeitstempel horodateur at"
 )
 _MADE = _any(
     "created creation create opened submitted submission published publication posted sent received "

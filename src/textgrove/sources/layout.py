@@ -68,7 +68,7 @@ def _is_better_header(rows: Sequence[Row], index: int, start: int) -> bool:
     after_gap = not filled(rows[index - 1])
     fuller = all(filled(row) > filled(above) for above in rows[:index])
     if known(row) > known(rival):
-        return after_gap or fuller
+        return fuller or (after_gap and (known(row) > 1 or sum(map(filled, rows[:index])) == 1))
     return after_gap and fuller and extent(row) > extent(rival) and not known(rival)
 
 
