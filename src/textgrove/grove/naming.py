@@ -6,8 +6,9 @@ phrase, or the best two where the second speaks for documents that the first doe
 must also lie near the topic's centre.
 """
 
+import re
 from collections.abc import Callable, Iterator, Mapping
-from itertools import count
+from itertools import count, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,11 +20,16 @@ from textgrove.text.phrases import Phrases, find_phrases
 from textgrove.text.terms import Analyzer, fold
 
 N_KEYWORDS = 10
-SHORTLIST = 48
+LONGEST_PHRASE = 60
+SHORTLIST = 64
 SAMPLE_CHARACTERS = 2_500_000
 LEAF_CHARACTERS = 12_000  # Each leaf may read this much, however many leaves there are.
 EXCERPT_CHARACTERS = 1_500
 EMBEDDED_TOKENS = 8_000
+
+LENGTH_FACTORS = np.array([0, 1, 1.35, 1.1, 0.85])  # By number of words: two read best.
+PAIR_FACTOR = 0.8  # The price of joining two phrases.
+MEANING = 5.0  # What a unit of cosine is worth, against the logarithm of a name's value.
 
 Embed = Callable[[list[str]], np.ndarray]
 
@@ -44,10 +50,18 @@ class _Sample(NamedTuple):
 
 
 class _Shortlist(NamedTuple):
-    """A topic's candidate phrases, best first, with their values and the share of its texts that they cover."""
+    """A topic's candidate phrases, in the order in which to try them."""
 
     phrases: np.ndarray
     values: np.ndarray
+
+
+class _Name(NamedTuple):
+    """A possible name, its terms, and whether it joins two phrases."""
+
+    text: str
+    terms: frozenset[int] = frozenset()
+    joined: bool = False
 
 
 def name_topics(
@@ -92,21 +106,29 @@ def name_topics(
         _embed_candidates({n: topics[n] for n in nodes if n not in fixed}, tree, embed, centres)
 
     joiner = " and " if analyzer.language == "en" else " & "
-    taken = {fold(name) for name in fixed.values()}
+    taken = {_outline(name) for name in fixed.values()}
+    chosen: dict[int, _Name] = {}
     meanings: set[frozenset[int]] = set()
     digests = [Digest(fixed.get(0, "All documents"), [])] * len(tree.parents)
     for node in nodes:
-        topic, name = topics[node], fixed.get(node)
-        if name is None:
-            name, meaning = next(
-                (name, meaning)
-                for name, meaning in topic.names(joiner)
-                if fold(name) not in taken and meaning not in meanings
+        if node not in fixed:
+            above = chosen.get(tree.parents[node])
+            chosen[node] = name = next(
+                name
+                for name in topics[node].names(joiner)
+                if _outline(name.text) not in taken
+                and not (name.terms and name.terms in meanings)
+                and not (name.terms and above and not above.joined and name.terms < above.terms)  # Too broad.
             )
-            taken.add(fold(name))
-            meanings |= {meaning} - {frozenset()}
-        digests[node] = Digest(name, topic.keywords())
+            taken.add(_outline(name.text))
+            meanings.add(name.terms)
+        digests[node] = Digest(fixed[node] if node in fixed else name.text, topics[node].keywords())
     return digests
+
+
+def _outline(name: str) -> frozenset[str]:
+    """What is left of a name without its letter case, word order, hyphens and plural -s."""
+    return frozenset(word.removesuffix("s") for word in fold(name).replace("-", " ").split())
 
 
 def _sample(texts: pl.Series, tree: Tree, fit: np.ndarray) -> _Sample:
@@ -153,38 +175,60 @@ def _shortlists(phrases: Phrases, sample: _Sample, tree: Tree) -> dict[int, _Sho
     members = sp.csr_array(
         (sample.weights[rows], rows, np.append(0, np.cumsum(n_texts))), (len(n_texts), len(sample.weights))
     )
-    mass = members.sum(axis=1)
-    term_sums, phrase_sums = members @ phrases.term_presence, members @ phrases.presence
-    everywhere = term_sums[[0]].toarray()[0]
+    mass = members.sum(axis=1) + 1e-9
+    members.data /= np.repeat(mass, n_texts)
+    shares, covers = members @ phrases.term_presence, members @ phrases.presence
+    everywhere = _dense_row(shares, 0)
+    # A term that all of a node's children use counts in full; one that is a child's own, for much less.
+    below = np.arange(1, len(mass))
+    children = sp.csr_array((mass[1:] / mass[tree.parents[1:]], (tree.parents[1:], below)), (len(mass),) * 2)
+    spreads = (children @ shares.sqrt()).power(2)
 
     shortlists = {}
     for parent in np.unique(tree.parents[1:]).tolist():
-        nearby = term_sums[[parent]].toarray()[0]
+        nearby = _dense_row(shares, parent)
         for node in tree.children(parent).tolist():
-            terms, sums = _row(term_sums, node)
-            own, one_text = sums / max(mass[node], 1e-9), 1 / max(n_texts[node], 1)
-            siblings = (nearby[terms] - sums) / max(mass[parent] - mass[node], 1e-3)
-            others = (everywhere[terms] - sums) / max(mass[0] - mass[node], 1e-3)
-            contrast = 0.7 * _contrast(own, siblings) + 0.3 * _contrast(own, others)
-            weights, shares = np.zeros(len(nearby) + 1), np.ones(len(nearby) + 1)
-            weights[terms], shares[terms] = own**0.8 * contrast, own
-
-            found, sums = _row(phrase_sums, node)
-            cover = sums / max(mass[node], 1e-9)
+            found, cover = _row(covers, node)
             if len(found) > 20 * SHORTLIST:
-                common = np.argpartition(-cover, 20 * SHORTLIST)[: 20 * SHORTLIST]
+                common = np.argsort(-cover, kind="stable")[: 20 * SHORTLIST]
                 found, cover = found[common], cover[common]
-            parts = phrases.terms[found]
-            worth = (
-                weights[parts] * phrases.merits[found] * np.minimum(cover[:, None] / shares[parts], 1) ** 0.45
-            )
-            values = worth.sum(axis=1) * phrases.quality[found] * cover / (cover + one_text)
-            values *= np.array([0, 1, 1.15, 0.95, 0.75])[phrases.lengths[found]]
-            values *= np.where(parts >= 0, phrases.merits[found], 1).min(axis=1) ** 0.15
-            best = np.lexsort((found, -values))[:SHORTLIST]
-            best = best[values[best] > 0]
+            terms, merits = phrases.terms[found], phrases.merits[found]
+            own = np.maximum(_dense_row(shares, node)[terms], 1e-9)
+            spread = np.sqrt(own * _dense_row(spreads, node)[terms]) if node in tree.parents else own
+            contrast = 0.65 * _contrast(own, nearby[terms], mass[node] / mass[parent])
+            contrast += 0.35 * _contrast(own, everywhere[terms], mass[node] / mass[0])
+            weights = spread**0.8 * contrast * (1 - 0.8 * everywhere[terms]) ** 2 * merits
+
+            within = np.minimum(cover[:, None] / own, 1)
+            worth = weights * within**0.4 * np.minimum(within / 0.15, 1) ** 0.5
+            values = 0.3 * worth.max(axis=1, initial=0) + 0.7 * worth.sum(axis=1)
+            values *= phrases.quality[found] * LENGTH_FACTORS[phrases.lengths[found]]
+            values *= (
+                np.where(terms >= 0, merits, 1).min(axis=1) * np.where(terms[:, 0] >= 0, merits[:, 0], 1)
+            ) ** 0.2
+            # A person or a firm that few of the texts mention is an example of the subject, not the subject.
+            examples = phrases.proper[found] * np.maximum(1 - 2 * cover, 0)
+            values *= 1 - examples * np.where(phrases.lengths[found] > 1, 0.65, 0.4)
+            values *= cover / (cover + 1 / max(n_texts[node], 1))  # One text's word is thin evidence.
+            best = _varied(values, terms[np.arange(len(terms)), weights.argmax(axis=1)])[:SHORTLIST]
             shortlists[node] = _Shortlist(found[best], values[best])
     return shortlists
+
+
+def _varied(values: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """The positions of the positive values, highest first, holding back those whose key has had its turn."""
+    order = np.lexsort((-values, keys))
+    turns = np.arange(len(order)) - keys[order].searchsorted(keys[order])
+    order = order[np.argsort(-values[order] * 0.7**turns, kind="stable")]
+    return order[values[order] > 0]
+
+
+def _dense_row(matrix: sp.csr_array, row: int) -> np.ndarray:
+    """A row with a zero after it, which is what index -1 finds."""
+    columns, values = _row(matrix, row)
+    dense = np.zeros(matrix.shape[1] + 1)
+    dense[columns] = values
+    return dense
 
 
 def _row(matrix: sp.csr_array, row: int) -> tuple[np.ndarray, np.ndarray]:
@@ -192,10 +236,10 @@ def _row(matrix: sp.csr_array, row: int) -> tuple[np.ndarray, np.ndarray]:
     return matrix.indices[entries], matrix.data[entries]
 
 
-def _contrast(own: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """From 1 for a term that only this topic has, to near 0 for one that is as common elsewhere."""
-    other = np.maximum(other, 0)
-    return np.maximum((own - other) / (own + other), 0.01) ** 2
+def _contrast(own: np.ndarray, whole: np.ndarray, part: float) -> np.ndarray:
+    """From 1 for a term that only this `part` of a whole has, to near 0 for one as common in the rest."""
+    rest = np.maximum(whole - own * part, 0) / max(1 - part, 1e-6)
+    return np.maximum((own - rest) / (own + rest), 0.05) ** 2
 
 
 class _Topic:
@@ -206,12 +250,11 @@ class _Topic:
         self.candidates, self.values = shortlist
         self.terms = [frozenset(terms) - {-1} for terms in phrases.terms[self.candidates].tolist()]
         self.spellings: dict[int, str] = {}
-        self.embedded: list[int] = []
         self.vectors = self.target = np.empty(0)
 
     def spell(self, candidate: int) -> str:
         if candidate not in self.spellings:
-            self.spellings[candidate] = self.phrases.spell(self.candidates[candidate], self.rows)
+            self.spellings[candidate] = _shorten(self.phrases.spell(self.candidates[candidate], self.rows))
         return self.spellings[candidate]
 
     def keywords(self) -> list[str]:
@@ -224,53 +267,66 @@ class _Topic:
                 seen |= terms
         return keywords
 
-    def names(self, joiner: str) -> Iterator[tuple[str, frozenset[int]]]:
-        """Endless names with their terms, best first. The last resort is the opening of a typical text."""
+    def names(self, joiner: str) -> Iterator[_Name]:
+        """Endless names, best first. The last resort is the opening of a typical text."""
         for first, second in self._ranked():
             name = joiner.join(self.spell(part) for part in dict.fromkeys((first, second)))
-            yield _capitalise(name), self.terms[first] | self.terms[second]
-        opening = " ".join(" ".join(self.sample.texts[self.rows][:1]).split()[:8])[:60].strip()
-        name = _capitalise(opening or "Topic")
-        yield name, frozenset()
+            yield _Name(_capitalise(name), self.terms[first] | self.terms[second], first != second)
+        opening = " ".join(" ".join(self.sample.texts[self.rows][:1]).split()[:8])
+        name = _capitalise(_shorten(opening) or "Topic")
+        yield _Name(name)
         for number in count(2):
-            yield f"{name} ({number})", frozenset()
+            yield _Name(f"{name} ({number})")
 
     def _ranked(self) -> Iterator[tuple[int, int]]:
         """Pairs of candidates, best first. A candidate paired with itself stands alone."""
-        options = np.array(self.embedded or range(min(len(self.terms), 16)), int)
-        if not len(options):
+        n = len(self.vectors) or min(len(self.terms), 16)
+        if not n:
             return
-        terms = self.phrases.terms[self.candidates[options]]
-        values = self.values[options] / self.values[options].max()
-        weights = self.sample.weights[self.rows]
-        held = self.phrases.presence[self.rows][:, self.candidates[options]].toarray()
+        chosen, values = self.candidates[:n], self.values[:n]
+        terms = self.phrases.terms[chosen]
+        weights = self.sample.weights[self.rows] / self.sample.weights[self.rows].sum()
         by_term = self.phrases.term_presence[self.rows][:, np.maximum(terms, 0).ravel()].toarray()
         held = np.where(terms >= 0, by_term.reshape(-1, *terms.shape), 1).min(axis=2)
-        both = (held.T * weights) @ held / weights.sum()
-        cover = weights @ held / weights.sum()
+        cover = weights @ held
+        both = np.einsum("d,di,dj->ij", weights, held, held)
 
-        # Row i, column j: the value of i, and of j in the documents that lack i.
-        fresh = 1 - OVERLAP * both / cover
-        scores = (values[:, None] + values * fresh) * (1 - PAIR * np.minimum(cover, 0.8)[:, None]) * 0.92
-        lengths = self.phrases.lengths[self.candidates[options]]
-        scores *= 0.93 ** np.maximum(lengths[:, None] + lengths - 3, 0)
-        scores = np.log(scores)
-        shared = ((terms[:, None, :, None] == terms[None, :, None, :]) & (terms >= 0)[:, None, :, None]).any(
-            axis=(2, 3)
+        # Row i, column j: the value of i, and of j in the texts that lack i. Only nouns join well.
+        scores = (
+            (values[:, None] + values * (1 - 0.9 * both / cover)) * PAIR_FACTOR * (1 - 0.4 * cover[:, None])
         )
-        scores[shared | (values[:, None] < values)] = -np.inf
-        np.fill_diagonal(scores, np.log(values))
-        if self.embedded:
+        lengths, nouns = self.phrases.lengths[chosen], self.phrases.nouns[chosen]
+        scores *= 0.9 ** np.maximum(lengths[:, None] + lengths - 3, 0)
+        scores *= 0.45 + 0.55 * np.minimum(nouns[:, None], nouns)
+        scores *= np.minimum(2 * values / values[:, None], 1) ** 0.3
+        np.fill_diagonal(scores, values)
+        scores = np.log(scores)
+        if len(self.vectors):
             near = self.vectors @ self.target
             alike = self.vectors @ self.vectors.T
-            joint = (near[:, None] + near) / np.sqrt(2 + 2 * alike)
-            scores += MEANING * (0.5 * joint + 0.25 * (near[:, None] + near))
-        order = np.argsort(-scores, axis=None, kind="stable")[: np.isfinite(scores).sum()]
-        for first, second in zip(*np.unravel_index(order, scores.shape), strict=True):
-            yield options[first], options[second]
+            scores += MEANING * (near[:, None] + near) * (0.35 / np.sqrt(2 + 2 * alike.clip(0)) + 0.325)
+            scores -= 2 * np.maximum(alike - 0.6, 0) * (1 - np.eye(n))  # "Ads and advertisements"
+        for place in np.argsort(-scores, axis=None, kind="stable").tolist():
+            first, second = divmod(place, n)
+            if first == second or (values[first] >= values[second] and not self._overlap(first, second)):
+                yield first, second
+
+    def _overlap(self, first: int, second: int) -> bool:
+        """Whether two candidates share a word in any form, as "Iraq" and "Iraqi forces" do."""
+        a, b = (_pieces(self.spell(candidate)) for candidate in (first, second))
+        return bool(self.terms[first] & self.terms[second]) or any(
+            x.startswith(y[:5]) or y.startswith(x[:5]) for x in a for y in b
+        )
 
 
-OVERLAP, PAIR, MEANING = 0.9, 0.4, 4.0
+def _pieces(phrase: str) -> list[str]:
+    """The longer words of a phrase, and its neighbours written as one: "log in" holds "login"."""
+    words = re.split("[ -]", fold(phrase))
+    return [piece for piece in [*words, *map("".join, pairwise(words))] if len(piece) > 3]
+
+
+def _shorten(text: str) -> str:
+    return text if len(text) <= LONGEST_PHRASE else text[: LONGEST_PHRASE - 1].rstrip() + "…"
 
 
 def _capitalise(name: str) -> str:
@@ -281,6 +337,7 @@ def _capitalise(name: str) -> str:
 def _embed_candidates(topics: dict[int, _Topic], tree: Tree, embed: Embed, centres: np.ndarray) -> None:
     """Embed each topic's best candidates, as far as the budget goes. Shallow topics come first and get more."""
     index: dict[str, int] = {}
+    rows: dict[int, list[int]] = {node: [] for node in topics}
     budget = float(EMBEDDED_TOKENS)
     claims = np.cumsum([1 / tree.depths[node] ** 2 for node in topics][::-1])[::-1]
     for (node, topic), claim in zip(topics.items(), claims, strict=True):
@@ -293,10 +350,10 @@ def _embed_candidates(topics: dict[int, _Topic], tree: Tree, embed: Embed, centr
             if (spelling := topic.spell(candidate)) not in index:
                 index[spelling] = len(index)
                 budget -= 2 + max(len(spelling) / 6, len(spelling.split()))
-            topic.embedded.append(candidate)
+            rows[node].append(index[spelling])
     if not index:
         return
     vectors = np.asarray(embed(list(index)), np.float64)
     for node, topic in topics.items():
-        topic.vectors = vectors[[index[topic.spell(candidate)] for candidate in topic.embedded]]
+        topic.vectors = vectors[rows[node]]
         topic.target = centres[node] - 0.3 * centres[tree.parents[node]]

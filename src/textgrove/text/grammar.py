@@ -16,11 +16,12 @@ class Role(IntFlag):
     PARTICLE = auto()  # Closes a phrase: top *up*.
     BEFORE_NOUN = auto()
     AFTER_VERB = auto()
+    NO_NOUN = auto()  # A participle or an adverb, by its ending.
 
 
 _ENGLISH = {
     Role.LINK: "of for to in on by with from",
-    Role.NEGATION: "not no can't cannot won't doesn't",
+    Role.NEGATION: "not no can't cant cannot won't wont doesn't doesnt",
     Role.PARTICLE: "up out in off down",
     Role.BEFORE_NOUN: """
         a an the my your our their his her its this these those some any no many every each another of for in
@@ -39,6 +40,8 @@ _VAGUE_ENGLISH = """
     things think thought three time times today told tried try trying two use used useless uses using want
     wanted wants way week weeks worse worst writes wrote year years yes yesterday
     monday tuesday wednesday thursday friday saturday sunday
+    co corp inc ltd million billion couple latest recent recently present currently constantly properly anymore
+    due based fuck fucking shit crap hated
 """
 
 
@@ -48,6 +51,7 @@ def word_roles(folded: pl.Series, is_stop: pl.Series, language: str) -> np.ndarr
     flags = {Role.CONTENT: ~is_stop & ~number, Role.NUMBER: number}
     if language == "en":
         flags |= {role: folded.is_in(words.split()) for role, words in _ENGLISH.items()}
+        flags[Role.NO_NOUN] = folded.str.contains(r"..[^e]ed$|..[deglstu]ly$")
     else:
         flags |= {Role.LINK: is_stop & (folded.str.len_chars() <= 3), Role.BEFORE_NOUN: is_stop}
     return np.bitwise_or.reduce([has.to_numpy() * np.uint8(role) for role, has in flags.items()])

@@ -20,9 +20,11 @@ from textgrove.text.tokens import pool_words, scan
 
 MAX_WORDS = 4
 OPENING_WORDS = 20
+FEW_TOKENS = 20_000
 
 # What lies between a token and the one before it.
 _BREAK, _SPACE, _BOND = range(3)
+_PLURAL = re.compile(r"\ws$")
 
 
 class _Tokens(NamedTuple):
@@ -34,6 +36,7 @@ class _Tokens(NamedTuple):
     marks: np.ndarray  # The byte before the token.
     debris: np.ndarray  # Part of a path, an address, code or a log line.
     words: np.ndarray  # In the letter case that it would have in mid-sentence.
+    telling: np.ndarray  # Whether its letter case is its own, not a headline's or a first word's.
     forms: np.ndarray
     roles: np.ndarray
 
@@ -54,6 +57,8 @@ class Phrases:
         How fit each of those words is for a name, from 0 to 1.
     quality : float array of shape (n_phrases,)
         From 0 for a fragment to 1 for a whole noun phrase.
+    nouns, proper : float arrays of shape (n_phrases,)
+        From 0 to 1, how surely each phrase ends in a noun, and in a proper name.
     lengths : int array of shape (n_phrases,)
         Each phrase's number of words.
     """
@@ -63,6 +68,8 @@ class Phrases:
     terms: np.ndarray
     merits: np.ndarray
     quality: np.ndarray
+    nouns: np.ndarray
+    proper: np.ndarray
     lengths: np.ndarray
     _places: sp.csr_array  # Of shape (n_phrases, n_tokens): where each phrase starts.
     _tokens: _Tokens
@@ -73,7 +80,10 @@ class Phrases:
         tokens, length = self._tokens, self.lengths[phrase]
         places = self._places.indices[self._places.indptr[phrase] : self._places.indptr[phrase + 1]]
         first, last = places.searchsorted(tokens.rows.searchsorted((rows.start, rows.stop)))
-        places = places[first : last : (last - first) // 16 + 1, None] + np.arange(length)
+        places = places[first:last]
+        if (telling := tokens.telling[places + length - 1]).any():
+            places = places[telling]
+        places = places[:: len(places) // 24 + 1, None] + np.arange(length)
         seen = Counter(
             "".join([chr(mark) + self._words[word] for mark, word in zip(marks, words, strict=True)])[1:]
             for marks, words in zip(tokens.marks[places].tolist(), tokens.words[places].tolist(), strict=True)
@@ -81,21 +91,29 @@ class Phrases:
         votes: Counter[str] = Counter()
         for spelling, count in seen.items():
             votes[spelling.lower()] += count
-        # People drop capitals and hyphens far more often than they add them.
-        best = max(seen, key=lambda s: (votes[s.lower()] * (1 + ("-" in s)), seen[s] * (2 - s.islower())))
+        # People drop capitals and hyphens far more often than they add them, and name a subject in the plural.
+        plural = (10 if length == 1 else 2) * (self.nouns[phrase] > 0.8) * (1 - self.proper[phrase])
+        best = max(
+            seen,
+            key=lambda s: (
+                votes[s.lower()] * (1 + ("-" in s)) * (1 + plural * bool(_PLURAL.search(s))),
+                seen[s] * (2 - s.islower()),
+            ),
+        )
         return re.sub(r"['’][sS]$", "", best) + ("." if best[-2:-1] == "." else "")
 
 
 def find_phrases(texts: pl.Series, analyzer: Analyzer) -> Phrases:
-    """Find the single words of `texts`, and the longer phrases that occur twice or open a text."""
+    """Find the single words of `texts`, and the longer phrases that occur twice (or open one of few texts)."""
     tokens, words, word_terms = _read(texts, analyzer)
     places, ids, lengths, dependence = _ngrams(tokens)
     n_phrases, n_tokens = len(lengths), len(tokens.rows)
     by_phrase = sp.csr_array((np.ones(len(ids), bool), (ids, places)), (n_phrases, n_tokens))
 
-    counts = np.diff(by_phrase.indptr)
+    counts, ends = np.diff(by_phrase.indptr), places + lengths[ids] - 1
     token_terms = word_terms[tokens.words]
     token_merits = word_merits(words, analyzer.language)[tokens.words] * (token_terms >= 0)
+    token_merits[tokens.roles & Role.NEGATION > 0] = 1
     form_merits = _share(tokens.forms, token_merits * np.where(tokens.debris, 0.5, 1))
     within = np.arange(MAX_WORDS) < lengths[:, None]
     example = by_phrase.indices[by_phrase.indptr[:-1], None] + np.arange(MAX_WORDS) * within
@@ -104,15 +122,28 @@ def find_phrases(texts: pl.Series, analyzer: Analyzer) -> Phrases:
         [(terms[:, i] == terms[:, j]) & (terms[:, i] >= 0) for i in range(MAX_WORDS) for j in range(i)]
     )
 
-    quality = _quality(tokens, places, ids, lengths, example.max(axis=1)) * ~repeats
+    word_nouns = _nouns(tokens)[tokens.forms[example]]
+    nouns = word_nouns[np.arange(n_phrases), lengths - 1]
+    negated = tokens.roles[example] & Role.NEGATION > 0
+    quality = 0.35 + 0.65 * np.maximum(nouns, 0.7 * negated.any(axis=1))
+    quality = np.maximum(quality * _closure(tokens, ends, ids), 0.3) * ~repeats
     quality *= np.clip(2.6 - 3 * dependence / (counts + 0.5), 0.1, 1)
-    content = np.flatnonzero(token_terms >= 0)
+    quality *= np.where(tokens.roles[example[:, 1]] & Role.LINK, 0.4 + 0.6 * word_nouns[:, 0], 1)
+    # Part of a compound is no phrase, though "CVE" of "CVE-2021-44228" is a word.
+    bond, numbered = tokens.joints == _BOND, (tokens.roles[ends + 1] & Role.NUMBER > 0) & (ends == places)
+    quality *= (
+        1 - 0.99 * _share(ids, bond[places] | (bond[ends + 1] & ~numbered) | tokens.debris[places]) ** 2
+    )
+    titled = words.str.contains(r"^\p{Lu}\p{Ll}").to_numpy()[tokens.words]
+    content = np.flatnonzero(token_terms[:-1] >= 0)
     return Phrases(
         presence=_presence(tokens, places, ids, (len(texts), n_phrases)),
         term_presence=_presence(tokens, content, token_terms[content], (len(texts), len(words))),
         terms=terms,
         merits=form_merits[tokens.forms[example]] * within,
         quality=quality,
+        nouns=nouns,
+        proper=_share(ids, titled[ends]),
         lengths=lengths,
         _places=by_phrase,
         _tokens=tokens,
@@ -122,21 +153,24 @@ def find_phrases(texts: pl.Series, analyzer: Analyzer) -> Phrases:
 
 def _read(texts: pl.Series, analyzer: Analyzer) -> tuple[_Tokens, pl.Series, np.ndarray]:
     """The tokens, the distinct words as spelt, and each word's term number (-1 for a stop word)."""
-    found = scan(pl.concat([texts, pl.Series(["the"])]), lower=False)
+    found = scan(pl.concat([texts, pl.Series(["end"])]), lower=False)
     _, words = pool_words([found.spellings])
-    plain = replace(analyzer, stop_words=False, stem=False).terms(words)
-    stems = replace(analyzer, stop_words=True, stem=True).terms(words)
-    singular = plain.str.strip_suffix("s")
-    is_plural = (plain != stems).fill_null(False) & singular.is_in(plain.implode()) | (plain == "ups")
-    forms = singular.zip_with(is_plural, plain)
+    stemmer = replace(analyzer, stop_words=True, stem=True)
+    forms = _singulars(
+        words, replace(analyzer, stop_words=False, stem=False).terms(words), stemmer.terms(words)
+    )
+    stems = stemmer.terms(forms)
     roles = word_roles(forms, stems.is_null(), analyzer.language)
-    word_terms = np.where(stems.is_null().to_numpy() | (roles & Role.PARTICLE > 0), -1, _number(stems))
-    roles[word_terms < 0] &= ~np.uint8(Role.CONTENT | Role.NUMBER)
+    # A word has the term of its singular, and all negations are one term.
+    word_terms = _number(stems.scatter(np.flatnonzero(roles & Role.NEGATION), "not"))
+    word_terms[roles & (Role.CONTENT | Role.NUMBER | Role.NEGATION) == 0] = -1
 
     text, starts, ends, ids = found.text, found.starts, found.ends, found.ids
     rows = np.repeat(np.arange(len(texts) + 1), np.diff(found.indptr))
     joints, debris, initial = _punctuation(text, starts, ends)
     token_roles = roles[ids]
+    codes = np.roll((joints == _BOND) & (token_roles & Role.NUMBER > 0), -1)
+    natural, telling = _natural_case(words, ids, initial, debris | codes)
     token_roles[-1] = 0
     tokens = _Tokens(
         rows=rows,
@@ -144,15 +178,31 @@ def _read(texts: pl.Series, analyzer: Analyzer) -> tuple[_Tokens, pl.Series, np.
         joints=joints,
         marks=text[starts - 1],
         debris=debris,
-        words=_natural_case(words, ids, initial, debris),
+        words=natural,
+        telling=telling,
         forms=_number(forms)[ids],
         roles=token_roles,
     )
     return tokens, words, word_terms
 
 
+def _singulars(words: pl.Series, plain: pl.Series, stems: pl.Series) -> pl.Series:
+    """The folded words, less the -s or -es of those whose singular also occurs."""
+    stem_of = dict(zip(plain.to_list(), stems.to_list(), strict=True))
+    singulars = {
+        word[:-1].lower() + "s": word[:-1].lower() for word in words.filter(words.str.contains("[A-Z]{2}s$"))
+    }
+    singulars["ups"] = "up"
+    for word, stem in stem_of.items():
+        if stem and word.endswith("s"):
+            for singular in (word.removesuffix("es"), word[:-1]):
+                if singular != word and stem_of.get(singular) == stem:
+                    singulars[word] = singular
+    return plain.replace(singulars)
+
+
 def _number(values: pl.Series) -> np.ndarray:
-    """Number the distinct values in sorted order, a null as 0."""
+    """Number the distinct values in sorted order. Nulls share the first number."""
     return values.rank("dense").fill_null(1).to_numpy().astype(np.int64) - 1
 
 
@@ -190,20 +240,22 @@ def _punctuation(text: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tupl
     return joints.astype(np.uint8), debris, new_line | ((joints == _BREAK) & (first != ord(",")))
 
 
-def _natural_case(words: pl.Series, ids: np.ndarray, initial: np.ndarray, debris: np.ndarray) -> np.ndarray:
+def _natural_case(
+    words: pl.Series, ids: np.ndarray, initial: np.ndarray, debris: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Respell the tokens whose capitals mean nothing: in headlines, in shouting, and at a sentence's start."""
     lowered = words.str.to_lowercase()
     capital = (lowered != words).to_numpy()
     sentence = np.cumsum(initial) - 1
     calm = (_share(sentence, capital[ids]) <= 0.6)[sentence]
-    inner_capital = (lowered.str.slice(1) != words.str.slice(1)).to_numpy()
+    inner_capital = words.str.contains(r".\p{Lu}|\p{Lu}\d").to_numpy()
     telling = calm & ~debris & (~initial | inner_capital[ids])
 
-    votes = np.bincount(ids, telling * (1 + capital[ids]) + 0.01) + 0.5 * ~capital
+    votes = np.bincount(ids, telling + 0.01) * (1 + capital + 2 * inner_capital) + 0.5 * ~capital
     group = _number(lowered)
     order = np.lexsort((-votes, group))
     usual = order[np.flatnonzero(np.diff(group[order], prepend=-1))][group]
-    return np.where(telling, ids, usual[ids])
+    return np.where(telling & ~inner_capital[usual][ids], ids, usual[ids]), telling
 
 
 def _ngrams(tokens: _Tokens) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -239,7 +291,7 @@ def _ngrams(tokens: _Tokens) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.nda
             grams * len(roles) + tokens.forms[end], return_inverse=True, return_counts=True
         )
         counts = counts[grams]
-        frequent = (counts > 1) | (tokens.opening[at] & (len(roles) < 20_000)) | (length == 1)
+        frequent = (counts > 1) | (tokens.opening[at] & (len(roles) < FEW_TOKENS)) | (length == 1)
         held = n_content[end + 1] - n_content[at]
         if length == 1:
             valid = roles[at] & (Role.CONTENT | Role.NUMBER) > 0
@@ -261,26 +313,27 @@ def _ngrams(tokens: _Tokens) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.nda
     return places, ids, lengths, dependence[:n_phrases]
 
 
-def _quality(
-    tokens: _Tokens, places: np.ndarray, ids: np.ndarray, lengths: np.ndarray, last: np.ndarray
-) -> np.ndarray:
-    """How well each phrase stands alone, given its occurrences and the last token of one of them."""
-    roles, joints = tokens.roles, tokens.joints
-    content = roles & Role.CONTENT > 0
-    goes_on = np.roll((joints != _BREAK) & (roles & (Role.CONTENT | Role.AFTER_VERB) > 0), -1)
-    run_start = ~content | (joints == _BREAK) | ~np.roll(content, 1)
-    introduced = (joints != _BREAK) & np.roll(roles & Role.BEFORE_NOUN > 0, 1)
-    # A noun ends a run of content words that an article or a preposition began.
-    heads = introduced[run_start][np.cumsum(run_start) - 1] & ~goes_on
-    usual = heads[content].mean() + 0.01 if content.any() else 1
-    noun = np.minimum(_share(tokens.forms, heads, usual / 2, 3) / usual, 1)[tokens.forms[last]]
-    noun[~content[last]] = 0.1
+def _goes_on(tokens: _Tokens) -> np.ndarray:
+    """Whether each token is followed by a content word or by a verb's object."""
+    return np.roll((tokens.joints != _BREAK) & (tokens.roles & (Role.CONTENT | Role.AFTER_VERB) > 0), -1)
 
-    ends = places + lengths[ids] - 1
-    bond = (joints == _BOND) & (roles & Role.NUMBER == 0)
-    torn = _share(ids, bond[places] | bond[ends + 1] | tokens.debris[places])
-    closed = _share(ids, ~goes_on[ends], 0.5, 2)
-    return (0.4 + 0.6 * np.sqrt(noun)) * np.minimum(0.35 + 1.3 * closed, 1) * (1.01 - torn**2) / 1.01
+
+def _nouns(tokens: _Tokens) -> np.ndarray:
+    """How surely each form is a noun: one that ends a run of content words after an article or preposition."""
+    content, broken = tokens.roles & Role.CONTENT > 0, tokens.joints == _BREAK
+    run_start = ~content | broken | ~np.roll(content, 1)
+    introduced = ~broken & np.roll(tokens.roles & Role.BEFORE_NOUN > 0, 1)
+    heads = introduced[run_start][np.cumsum(run_start) - 1] & ~_goes_on(tokens)
+    usual = (heads & content).sum() / (content.sum() + 1) + 0.01
+    nouns = np.minimum(_share(tokens.forms, heads, usual / 2, 3) / usual, 1)
+    nouns[tokens.forms[tokens.roles & Role.NO_NOUN > 0]] *= 0.2
+    nouns[tokens.forms[~content]] = 0.4
+    return nouns
+
+
+def _closure(tokens: _Tokens, ends: np.ndarray, ids: np.ndarray) -> np.ndarray:
+    """Low for a phrase that is nearly always followed by more, as an adjective is."""
+    return np.minimum(0.35 + 1.3 * _share(ids, ~_goes_on(tokens)[ends], 0.5, 2), 1)
 
 
 def _presence(tokens: _Tokens, places: np.ndarray, ids: np.ndarray, shape: tuple[int, int]) -> sp.csr_array:
