@@ -107,7 +107,7 @@ def neighbors(vectors, k=15):
             lambda part: nearest_neighbors(part, k, exact=True),
             lambda part: NearestNeighbors(n_neighbors=k, algorithm="brute").fit(part).kneighbors(),
         ]
-        others = [f"{timed(function, part)[1]:.2f}" if n <= 80_000 else "" for function in quadratic]
+        others = [f"{timed(function, part)[1]:.2f}" if n <= 40_000 else "" for function in quadratic]
         row(f"{n:,}", f"{seconds:.2f}", f"{recall:.3f}", *others)
 
 
