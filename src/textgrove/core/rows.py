@@ -105,13 +105,17 @@ def _scale(
             scaled[j] = values[j] * factor if values[j] != 0 else 0.0  # No -0.0: rows are compared as bits.
 
 
-def distinct_rows(X: Matrix, weights: np.ndarray) -> Distinct:
-    """Merge the equal rows of a matrix from `unit_rows`, going by a 64-bit hash. Zero rows weigh 0."""
+def row_hashes(X: Matrix) -> np.ndarray:
+    """A uint64 for each row of a float32 matrix, CSR or C-ordered, from the bits of its values."""
     keys = np.random.default_rng(0).integers(2**64, size=X.shape[1], dtype=np.uint64)
     if sp.issparse(X):
-        hashes = sp.csr_array((X.data.view(np.uint32), X.indices, X.indptr), shape=X.shape) @ keys
-    else:
-        hashes = np.einsum("ij,j->i", X.view(np.uint32), keys)
+        return sp.csr_array((X.data.view(np.uint32), X.indices, X.indptr), shape=X.shape) @ keys
+    return np.einsum("ij,j->i", X.view(np.uint32), keys)
+
+
+def distinct_rows(X: Matrix, weights: np.ndarray) -> Distinct:
+    """Merge the equal rows of a matrix from `unit_rows`, going by a 64-bit hash. Zero rows weigh 0."""
+    hashes = row_hashes(X)
     kept = np.flatnonzero(weights > 0)
     _, first, group = np.unique(hashes[kept], return_index=True, return_inverse=True)
     inverse = np.full(X.shape[0], -1)

@@ -1,0 +1,1 @@
+"""The steps of the topic tree as plain functions. `TopicTree` and the grove both run these."""

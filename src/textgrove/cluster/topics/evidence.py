@@ -1,0 +1,52 @@
+"""How well a document suits each of a topic's children, by its words, its neighbours and its direction."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from textgrove.core.blas import serial_blas
+from textgrove.core.linear import product, scatter
+from textgrove.core.sums import group_sums, sparse_products
+
+WORD_WEIGHT = 2.0
+DIRECTION_WEIGHT = 3.0
+DISCRIMINANT_WEIGHT = 3.0  # Divided by the number of clusters: it misleads among many small ones.
+
+
+def word_scores(words: sp.csr_array, sums: sp.csr_array, labels: np.ndarray | None = None) -> np.ndarray:
+    """Each row's multinomial log-likelihood in each cluster, up to a constant, over the root of its length.
+
+    `sums` holds the clusters' summed rows. With `labels`, each row is left out of its own cluster's sum.
+    """
+    totals = sums.sum(axis=0)
+    used = np.flatnonzero(totals)
+    if len(used) == 0:
+        return np.zeros((words.shape[0], sums.shape[0]), np.float32)
+    words, counts = words[:, used], sums[:, used].toarray()
+    prior = (0.25 + 0.25 * totals[used] / totals[used].mean()).astype(np.float32)
+    lengths, masses = words.sum(axis=1), counts.sum(axis=1) + prior.sum()
+    scores = sparse_products(words, np.log1p(counts / prior)) - np.outer(lengths, np.log(masses))
+    if labels is not None:
+        rows = np.repeat(np.arange(len(labels)), np.diff(words.indptr))
+        others = np.maximum(counts[labels[rows], words.indices] - words.data, 0)
+        own = np.bincount(rows, words.data * np.log1p(others / prior[words.indices]), len(labels))
+        scores[np.arange(len(labels)), labels] = own - lengths * np.log(masses[labels] - lengths)
+    return WORD_WEIGHT * scores / np.sqrt(np.maximum(lengths, 1))[:, None]
+
+
+def vote_scores(shares: np.ndarray) -> np.ndarray:
+    """Scores from the share of each row's neighbours that each cluster holds."""
+    return np.log(shares + 0.02)
+
+
+@serial_blas()
+def discriminant_scores(vectors: np.ndarray, labels: np.ndarray, k: int) -> np.ndarray:
+    """Linear discriminant scores, under a shared covariance that is shrunk towards a sphere."""
+    n, width = vectors.shape
+    sizes = np.bincount(labels, minlength=k)
+    means = group_sums(vectors, labels, k) / sizes[:, None]
+    within = (scatter(vectors) - (means.T * sizes) @ means) / n
+    shrinkage = max(0.3, width / (width + n))
+    within = (1 - shrinkage) * within + (shrinkage * within.trace() / width + 1e-4) * np.eye(width)
+    weights = np.linalg.solve(within, means.T)
+    scores = product(vectors, weights.astype(np.float32)) - 0.5 * np.einsum("ij,ji->i", means, weights)
+    return (DISCRIMINANT_WEIGHT / k * scores).astype(np.float32)

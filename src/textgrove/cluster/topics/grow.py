@@ -1,0 +1,100 @@
+"""Grow the tree: find the topics that documents fall into, then group them upwards and divide them."""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from textgrove.cluster.topics.divide import Division
+from textgrove.core.blas import serial_blas
+from textgrove.core.graph import rank_links
+from textgrove.core.merge import cut
+from textgrove.core.neighbors import nearest_neighbors
+from textgrove.core.tree import Tree
+
+FEWEST_AT_TOP, MOST_AT_TOP = 5, 15
+MOST_CHILDREN = 8
+CLEAR_MODULARITY = 0.3  # A topic divides only if its parts are at least this distinct.
+SLACK = 0.02  # The modularity that is given up for fewer topics.
+
+
+class Growth(NamedTuple):
+    """The number of top-level topics, or None; the number of tries at the first division; and the seed."""
+
+    k: int | None = None
+    n_init: int = 3
+    seed: int = 0
+
+
+class _Node(NamedTuple):
+    rows: np.ndarray
+    children: list["_Node"]
+
+
+def neighbor_count(n: int) -> int:
+    """How many neighbours a document has among n."""
+    return int(np.clip(np.sqrt(n), 1, 15))
+
+
+@serial_blas()
+def grow_tree(vectors: np.ndarray, words: sp.csr_array, growth: Growth) -> Tree:
+    """The tree of distinct unit `vectors`, with k topics at the top if k is given and there are enough.
+
+    Nodes are numbered breadth first. The root always has a child; no other node has just one.
+    """
+    n, (k, n_init, seed) = len(vectors), growth
+    everything = np.arange(n)
+    if n == 1:
+        return _flatten(_Node(everything, [_Node(everything, [])]))
+    links = rank_links(nearest_neighbors(vectors, neighbor_count(n), seed=seed)[0], n)
+    links = (links + links.T).tocsr()
+    smallest_divided = max(24, np.sqrt(n))
+
+    def subtree(rows: np.ndarray) -> _Node:
+        if len(rows) < smallest_divided:
+            return _Node(rows, [])
+        pieces = int(np.clip(len(rows) // 10, 4, 32))
+        division = Division(vectors[rows], words[rows], links[rows][:, rows], pieces, seed)
+        modularity = division.modularity[:MOST_CHILDREN]
+        if modularity.max() < CLEAR_MODULARITY:
+            return _Node(rows, [])
+        return _Node(rows, [subtree(rows[part]) for part in _parts(division.labels(_fewest(modularity)))])
+
+    division = Division(vectors, words, links, max(100, 3 * k if k else min(n // 20, 400)), seed, n_init)
+    if k is None:
+        near_top = division.modularity[:MOST_AT_TOP].max() >= division.modularity.max() - SLACK
+        labels = division.labels(
+            _top(division.modularity) if near_top else int(division.modularity.argmax()) + 1
+        )
+    else:
+        labels = division.labels(k)
+    topics = [subtree(part) for part in _parts(labels)]
+    if k is None and len(topics) > MOST_AT_TOP:
+        joins, modularity = division.merged(labels)
+        groups = [[topics[topic] for topic in part] for part in _parts(cut(joins, _top(modularity)))]
+        topics = [g[0] if len(g) == 1 else _Node(np.concatenate([t.rows for t in g]), g) for g in groups]
+    return _flatten(_Node(everything, topics))
+
+
+def _fewest(modularity: np.ndarray) -> int:
+    """The fewest topics that are nearly as distinct as any number."""
+    return int(np.argmax(modularity >= modularity.max() - SLACK)) + 1
+
+
+def _top(modularity: np.ndarray) -> int:
+    """How many topics the top level gets."""
+    best = int(modularity[:MOST_AT_TOP].argmax()) + 1
+    return max(_fewest(modularity[:MOST_AT_TOP]), min(best, FEWEST_AT_TOP))
+
+
+def _parts(labels: np.ndarray) -> list[np.ndarray]:
+    return np.split(np.argsort(labels, kind="stable"), np.bincount(labels).cumsum()[:-1])
+
+
+def _flatten(root: _Node) -> Tree:
+    nodes, parents, leaves = [root], [-1], np.zeros(len(root.rows), np.int32)
+    for number, node in enumerate(nodes):
+        leaves[node.rows] = number
+        nodes += node.children
+        parents += [number] * len(node.children)
+    return Tree(np.array(parents, np.int32), leaves)

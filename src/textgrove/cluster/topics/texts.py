@@ -1,0 +1,159 @@
+"""The topic tree on raw texts: read them as words and vectors, fit on a sample, and place them all."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+import scipy.sparse as sp
+
+from textgrove.cluster.topics.grow import Growth
+from textgrove.cluster.topics.model import SAMPLE, Placement, Placer, TopicModel, fit_topics, largest_first
+from textgrove.cluster.topics.space import View, damped
+from textgrove.core.linear import unit
+from textgrove.core.threads import spans
+from textgrove.errors import TextgroveError
+from textgrove.progress import notice, stage
+from textgrove.text.budget import Budget, budget_vectors, fit_budget
+from textgrove.text.encoder import ENGLISH, Encoder
+from textgrove.text.encoder_files import EncoderUnreachable
+from textgrove.text.keys import text_keys
+from textgrove.text.terms import Analyzer, count_terms
+from textgrove.text.weighting import document_frequencies
+
+MOST_TERMS = 30_000
+FEW_TEXTS = 500  # With fewer than this, a term of one text alone is kept.
+CHUNK = 16_384
+
+
+def load_encoder(encoder: Any) -> Any:
+    """The object, or None, that `encoder` stands for: "auto", "none", a name, a folder, or itself."""
+    if not isinstance(encoder, str):
+        return encoder
+    try:
+        return None if encoder == "none" else Encoder(ENGLISH if encoder == "auto" else encoder)
+    except EncoderUnreachable as error:
+        notice(f"{error} Going on with words only; --encoder none does so without trying.")
+        return None
+
+
+def has_content(texts: pl.Series, counts: sp.csr_array | None) -> np.ndarray:
+    """Which texts can be analysed: those with any word, or, given their `counts`, those with a term."""
+    if counts is not None:
+        return np.diff(counts.indptr) > 0
+    return texts.str.contains(r"[\p{L}\p{N}]").fill_null(False).to_numpy()
+
+
+def _encode(encoder: Any, texts: pl.Series) -> np.ndarray:
+    vectors = np.asarray(encoder.encode(texts.to_list()), np.float32)
+    if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.size or not np.isfinite(vectors).all():
+        raise TextgroveError(
+            f"The encoder must give a row of finite numbers for each of the {len(texts):,} texts. "
+            f"It gave an array of shape {vectors.shape}."
+        )
+    return vectors
+
+
+@dataclass(frozen=True)
+class TextModel:
+    """A fitted tree, with all that it takes to read a text for it.
+
+    `encoder` is None for a tree of words only, and for one that was given its vectors.
+    """
+
+    analyzer: Analyzer
+    terms: list[str]
+    encoder: Any
+    budget: Budget | None
+    topics: TopicModel
+
+    @cached_property
+    def placer(self) -> Placer:
+        return Placer(self.topics)
+
+    @property
+    def width(self) -> int:
+        """The length of the sentence vectors; 0 with words only."""
+        return len(self.topics.space.vector_mean)
+
+    def place(self, texts: pl.Series, vectors: np.ndarray | None = None) -> Placement:
+        """Place texts, a chunk at a time. A text's place depends on that text (and its vector) alone."""
+        if vectors is None and self.width and self.encoder is None:
+            raise TextgroveError(
+                "This tree was built from your own vectors or encoder. Give vectors for the new documents "
+                "(--vectors), or in Python open it with the same `encoder`."
+            )
+        placement = Placement.nowhere(len(texts), self.topics.anchors.shape[1])
+        with stage("Placing documents", len(texts)) as advance:
+            for span in spans(len(texts), CHUNK):
+                counts, _ = count_terms(texts[span], self.analyzer, self.terms)
+                kept = np.flatnonzero(has_content(texts[span], None if self.width else counts))
+                if len(rows := span.start + kept):
+                    given = self._vectors(texts.gather(rows)) if vectors is None else unit(vectors[rows])
+                    if given.shape[1] != self.width:
+                        raise TextgroveError(
+                            f"These vectors have {given.shape[1]} columns, but the tree was built from "
+                            f"{self.width or 'words only'}. Use the same encoder as then."
+                        )
+                    view = View(damped(counts[kept][:, : len(self.terms)]), given)
+                    placement.put(rows, self.placer.place(view))
+                advance(span.stop - span.start)
+        return placement
+
+    def _vectors(self, texts: pl.Series) -> np.ndarray:
+        if not self.width:
+            return np.empty((len(texts), 0), np.float32)
+        if self.budget is None:
+            return unit(_encode(self.encoder, texts))
+        return budget_vectors(self.encoder, self.budget, texts)
+
+
+def fit_texts(
+    texts: pl.Series,
+    growth: Growth,
+    encoder: Any,
+    vectors: np.ndarray | None,
+    copies: np.ndarray,
+    analyzer: Analyzer,
+) -> tuple[TextModel, Placement]:
+    """Fit a tree on distinct texts, in any order, and place them.
+
+    `vectors` stand in for the encoder's. `copies` counts each text's documents, which only orders siblings.
+    """
+    encoder = None if vectors is not None and encoder == "auto" else load_encoder(encoder)
+    order = np.argsort(text_keys(texts), kind="stable")
+    order = order[has_content(texts, None)[order]]
+    rows = order[:SAMPLE]
+    with stage("Counting words"):
+        counts, terms = count_terms(texts.gather(rows), analyzer)
+    if encoder is None and vectors is None:
+        kept = has_content(texts, counts)
+        rows, counts = rows[kept], counts[kept]
+    if len(rows) == 0:
+        raise TextgroveError(
+            "No document has anything to analyse: all are blank, or hold only signs"
+            f"{' and stop words' if len(order) else ''}. Check that --text names the right column."
+        )
+    df = document_frequencies(counts)
+    columns = np.argsort(-df, kind="stable")[:MOST_TERMS]
+    columns = np.sort(columns[df[columns] >= (2 if len(rows) >= FEW_TEXTS and df.max(initial=0) > 1 else 1)])
+
+    budget = None
+    if vectors is not None:
+        sample_vectors = unit(vectors[rows])
+    elif isinstance(encoder, Encoder):
+        budget, sample_vectors = fit_budget(encoder, texts.gather(rows))
+    elif encoder is not None:
+        sample_vectors = unit(_encode(encoder, texts.gather(rows)))
+    else:
+        sample_vectors = np.empty((len(rows), 0), np.float32)
+    topics, fitted = fit_topics(View(damped(counts[:, columns]), sample_vectors), growth)
+    model = TextModel(analyzer, [terms[column] for column in columns], encoder, budget, topics)
+
+    placement = Placement.nowhere(len(texts), fitted.vectors.shape[1])
+    placement.put(rows, fitted)
+    if len(rest := order[SAMPLE:]):
+        placement.put(rest, model.place(texts.gather(rest), None if vectors is None else vectors[rest]))
+    topics, placement = largest_first(topics, placement, copies)
+    return replace(model, topics=topics), placement

@@ -1,0 +1,142 @@
+"""Sentence vectors for a whole pile, for the price of a bounded number of tokens.
+
+Where the budget does not reach every text, a sample is encoded. The others' vectors are predicted from all
+their tokens, by a ridge regression fitted on that sample.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+import scipy.sparse as sp
+
+from textgrove.core.blas import serial_blas
+from textgrove.core.linear import conjugate_gradients, principal_axes, product, unit
+from textgrove.text.encoder import Encoder, spread
+from textgrove.text.keys import text_keys
+from textgrove.text.weighting import document_frequencies, inverse_frequencies, weigh
+
+TOKENS_PER_TEXT = 18
+FEWEST_TOKENS, MOST_TOKENS = 128_000, 400_000
+SHORT_READING = 128  # Tokens for each text, when a full reading of all is beyond the budget.
+PREDICTED_AXES = 128
+PENALTY = 1.0
+
+
+class Budget(NamedTuple):
+    """Which texts are encoded, and how the others are predicted. Both depend on the text alone.
+
+    Attributes
+    ----------
+    idf : array of shape (n_token_ids,)
+    limit : int
+        The most tokens that are read of one text.
+    threshold : float
+        A text is encoded if its lot is at most this. If infinite, the arrays below are empty.
+    tokens, token_weights : arrays of shapes (n_seen,) and (n_seen, n_axes)
+        The coefficients of the token ids seen in the sample.
+    meaning_weights : array of shape (width, n_axes)
+        The coefficients of a text's mean word embedding, which also covers tokens outside the sample.
+    axes, mean : arrays of shapes (n_axes, width) and (width,)
+        From predicted coordinates to vectors.
+    """
+
+    idf: np.ndarray
+    limit: int
+    threshold: float = np.inf
+    tokens: np.ndarray = np.empty(0, np.int64)
+    token_weights: np.ndarray = np.empty((0, 0), np.float16)
+    meaning_weights: np.ndarray = np.empty((0, 0), np.float32)
+    axes: np.ndarray = np.empty((0, 0), np.float32)
+    mean: np.ndarray = np.empty(0, np.float32)
+
+
+class _Pile:
+    """Texts as an encoder's tokens."""
+
+    def __init__(self, encoder: Encoder, texts: pl.Series) -> None:
+        self.encoder, self.texts, self.tokens = encoder, texts, encoder.tokenize(texts)
+        self.lengths = np.array([len(tokens) for tokens in self.tokens], np.int64)
+        ids = np.concatenate(self.tokens)
+        bounds = np.append(0, self.lengths.cumsum())
+        counts = sp.csr_array((np.ones(len(ids), np.float32), ids, bounds), (len(texts), len(encoder.words)))
+        self.counts = counts.tocsc().tocsr()  # Sorts in linear time.
+        self.counts.sum_duplicates()
+
+    def costs(self, limit: int) -> np.ndarray:
+        return np.minimum(self.lengths, limit) + 2
+
+    def lots(self, limit: int) -> np.ndarray:
+        """Random but for a lean to short texts, which cost least and are the hardest to predict."""
+        return text_keys(self.texts) / 2.0**64 * np.sqrt(self.costs(limit))
+
+    def encode(self, rows: np.ndarray, budget: Budget) -> np.ndarray:
+        return self.encoder.run([spread(self.tokens[row], budget.limit, budget.idf) for row in rows])
+
+    def features(self, rows: np.ndarray, idf: np.ndarray) -> tuple[sp.csr_array, np.ndarray]:
+        """The rows' tf-idf over token ids, and their mean word embeddings by those weights."""
+        weights = weigh(self.counts[rows], idf=idf)
+        used = np.flatnonzero(document_frequencies(weights))
+        return weights, unit(product(weights[:, used], np.asarray(self.encoder.words[used], np.float32)))
+
+    def vectors(self, budget: Budget, encoded: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        """All vectors, given those of the rows marked `encoded`."""
+        complete = np.empty((len(encoded), vectors.shape[1]), np.float32)
+        complete[encoded] = vectors
+        if not encoded.all():
+            weights, meanings = self.features(np.flatnonzero(~encoded), budget.idf)
+            # In float64, so that the batch's shape can't reach a digit that is kept.
+            coordinates = product(meanings, budget.meaning_weights.astype(np.float64))
+            coordinates += product(weights[:, budget.tokens], budget.token_weights.astype(np.float32))
+            complete[~encoded] = product(coordinates, budget.axes) + budget.mean
+        return complete
+
+
+def fit_budget(encoder: Encoder, texts: pl.Series, tokens: int | None = None) -> tuple[Budget, np.ndarray]:
+    """Spend at most `tokens` on distinct texts; return the plan and a vector for each text."""
+    tokens = tokens or min(max(TOKENS_PER_TEXT * len(texts), FEWEST_TOKENS), MOST_TOKENS)
+    pile = _Pile(encoder, texts)
+    idf = inverse_frequencies(np.maximum(document_frequencies(pile.counts), 1), len(texts))
+    full = pile.costs(encoder.max_tokens).sum() <= tokens
+    budget = Budget(idf, encoder.max_tokens if full else min(SHORT_READING, encoder.max_tokens))
+    costs, lots = pile.costs(budget.limit), pile.lots(budget.limit)
+    if costs.sum() > tokens:
+        order = np.argsort(lots)
+        budget = budget._replace(threshold=float(lots[order[costs[order].cumsum() <= tokens]].max()))
+    encoded = lots <= budget.threshold
+    vectors = pile.encode(np.flatnonzero(encoded), budget)
+    if not encoded.all():
+        budget = _regress(budget, *pile.features(np.flatnonzero(encoded), idf), vectors)
+    return budget, pile.vectors(budget, encoded, vectors)
+
+
+def budget_vectors(encoder: Encoder, budget: Budget, texts: pl.Series) -> np.ndarray:
+    """A vector for each text, the same as `fit_budget` gave or would have given."""
+    pile = _Pile(encoder, texts)
+    encoded = pile.lots(budget.limit) <= budget.threshold
+    return pile.vectors(budget, encoded, pile.encode(np.flatnonzero(encoded), budget))
+
+
+@serial_blas()
+def _regress(budget: Budget, weights: sp.csr_array, meanings: np.ndarray, vectors: np.ndarray) -> Budget:
+    """Ridge regression in its dual form, on the sample's sparse and dense features together."""
+    mean = vectors.mean(axis=0)
+    axes, _ = principal_axes(vectors - mean, PREDICTED_AXES)
+    seen = np.flatnonzero(document_frequencies(weights))
+    weights = weights[:, seen]
+    # Capping the strongest dense directions hardly changes the answer, and brings it in few steps.
+    rotation, lengths = principal_axes(meanings, meanings.shape[1])
+    rotation = rotation * np.minimum(np.float32(1.4), 4 / lengths)
+    dense, transposed = product(meanings, rotation), weights.T.tocsr()
+    dual = conjugate_gradients(
+        lambda x: product(dense, dense.T @ x) + product(weights, product(transposed, x)) + PENALTY * x,
+        product(vectors - mean, axes),
+        steps=20,
+    )
+    return budget._replace(
+        tokens=seen,
+        token_weights=product(transposed, dual).astype(np.float16),
+        meaning_weights=rotation @ (dense.T @ dual),
+        axes=np.ascontiguousarray(axes.T),
+        mean=mean,
+    )
