@@ -74,6 +74,7 @@ def test_a_big_tree_says_how_to_see_all_of_it(run, built, monkeypatch):
     monkeypatch.setattr(Records, "topics", lambda _: topics)
     monkeypatch.setattr(Records, "examples", lambda *_: [])
     monkeypatch.setattr("textgrove.grove.outline.MAX_LINES", 10)
+    monkeypatch.setattr("textgrove.grove.outline.MAX_LINES_IN_TOPIC", 10)
     for topic, depth in (([], 3), ([1], 2)):
         short = run("show", "tickets.grove", *topic)
         assert len(re.findall("%$", short.out, re.M)) == 10 and re.search(r"└─ \d+ more", short.out)

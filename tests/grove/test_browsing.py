@@ -91,6 +91,7 @@ def test_typical_documents_read_well_differ_and_span_the_children():
     found = [example.text for example in typical(records, Topics(SMALL), SMALL[0], 4)]
     assert found == [texts[5][2], texts[4][0], texts[6][0], texts[5][4]]
     assert typical(records, Topics(SMALL), SMALL[0], 0) == []
+    assert typical(records, Topics(SMALL), SMALL[0]._replace(keywords=["Broth"]), 1)[0].text == texts[5][4]
 
 
 def test_excerpts():

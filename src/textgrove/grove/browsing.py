@@ -9,7 +9,7 @@ from textgrove.errors import TextgroveError
 from textgrove.grove.store import Example, Records, Topic
 
 EXCERPT_LENGTH = 280
-_CANDIDATES = 12  # For each typical document.
+_CANDIDATES = 20  # For each typical document.
 
 
 class Topics:
@@ -82,8 +82,14 @@ def typical(records: Records, topics: Topics, topic: Topic, n: int) -> list[Exam
     """Up to `n` documents of high fit that read well, differ from each other, and span the subtopics."""
     leaves = _spread(topics, topic)[:n]
     pools = [records.examples(leaf.id, _CANDIDATES * -(-n // len(leaves))) for leaf in leaves]
-    # A pool is in order of fit, which the stable sort keeps among those that read equally well.
-    candidates = _interleave(sorted(pool, key=lambda found: not _reads_well(found.text)) for pool in pools)
+    keywords = [keyword.casefold() for keyword in topic.keywords]
+
+    def faults(found: Example) -> tuple[bool, int]:
+        # Fit is to the leaf, so keywords tell which of a leaf's documents stand for a topic above it.
+        shown = excerpt(found.text)
+        return not _reads_well(shown), -min(2, sum(keyword in shown.casefold() for keyword in keywords))
+
+    candidates = _interleave(sorted(pool, key=faults) for pool in pools)  # Ties stay in order of fit.
     chosen: list[tuple[Example, set[str]]] = []
     for found in candidates:
         words = set(re.findall(r"[^\W\d]+", excerpt(found.text).casefold())) or {found.text}
@@ -103,9 +109,8 @@ def _interleave(lists: Iterable[list]) -> list:
     return [item for turn in zip_longest(*lists) for item in turn if item is not None]
 
 
-def _reads_well(text: str) -> bool:
-    """Whether the excerpt is long enough to tell something, and is prose rather than code, links or logs."""
-    shown = excerpt(text)
+def _reads_well(shown: str) -> bool:
+    """Whether an excerpt is long enough to tell something, and is prose rather than code, links or logs."""
     clutter = sum(map(len, re.findall(r"[!-~]{25,}|[\d{}\[\]<>|=_/\\*#@]", shown)))
     return len(shown.encode()) >= 30 and clutter <= 0.15 * len(shown)
 

@@ -11,6 +11,7 @@ from textgrove.grove.browsing import Topics
 from textgrove.grove.store import Topic
 
 MAX_LINES = 60
+MAX_LINES_IN_TOPIC = 20  # Its typical documents need the rest of the screen.
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -59,7 +60,8 @@ def outline(
 ) -> Outline:
     """The topics under `root` with their shares of `total`: all to `depth`, or without it what fits."""
     tree = Topics(Topic(**topic) for topic in topics)
-    lines = list(_lines(tree, root, depth, len(topics))) if depth else _fitting(tree, root)
+    limit = MAX_LINES if root is None else MAX_LINES_IN_TOPIC
+    lines = list(_lines(tree, root, depth, len(topics))) if depth else _fitting(tree, root, limit)
     names = [Text(line.branch) for line in lines]
     for name, line in zip(names, lines, strict=True):
         name.append(one_line(line.name), "dim" if line.id is None else "" if line.branch else "bold")
@@ -80,13 +82,13 @@ def outline(
     return Outline(rows, left_out, max(len(tree.path(topic)) for topic in tree.by_id.values()))
 
 
-def _fitting(tree: Topics, root: int | None) -> list[_Line]:
+def _fitting(tree: Topics, root: int | None, limit: int) -> list[_Line]:
     """As many whole levels as fit, at least one, then the largest few of each family in the next."""
     widest = max(map(len, tree.children.values()))
     best = list(_lines(tree, root, 1, widest))
-    for depth in range(2, MAX_LINES):
-        for few in (widest, *range(min(widest, MAX_LINES) - 1, 1, -1)):
-            if len(lines := list(_lines(tree, root, depth, few))) <= MAX_LINES:
+    for depth in range(2, limit):
+        for few in (widest, *range(min(widest, limit) - 1, 1, -1)):
+            if len(lines := list(_lines(tree, root, depth, few))) <= limit:
                 break
         else:
             return best
