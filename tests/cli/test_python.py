@@ -9,10 +9,10 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 from sklearn.metrics import normalized_mutual_info_score
-from textgrove.grove.model import Model
 
 import textgrove
 from textgrove import TextgroveError
+from textgrove.grove.model import Model
 
 
 def test_a_grove_without_a_path_lives_in_memory(pile, tmp_path, monkeypatch):
