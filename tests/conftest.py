@@ -26,3 +26,15 @@ def corpus(shared):
         return [row["text"] for row in rows], [row["label"] for row in rows]
 
     return load
+
+
+@pytest.fixture(scope="session")
+def english_encoder():
+    """The default encoder. Its tests skip where it can't be fetched, except in CI."""
+    from textgrove.text.encoder import Encoder
+    from textgrove.text.encoder_files import EncoderUnreachable
+
+    try:
+        return Encoder()
+    except EncoderUnreachable as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))

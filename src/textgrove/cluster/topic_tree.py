@@ -15,12 +15,13 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 from textgrove.cluster.topics.grow import Growth
 from textgrove.cluster.topics.model import SAMPLE, Placement, Placer, fit_topics, largest_first
 from textgrove.cluster.topics.space import View, damped
-from textgrove.cluster.topics.texts import fit_texts
+from textgrove.cluster.topics.texts import TextModel, fit_texts
 from textgrove.core.linear import unit
 from textgrove.core.rows import row_hashes
 from textgrove.core.sums import group_sums
 from textgrove.core.tree import Tree
 from textgrove.text.terms import Analyzer
+from textgrove.text.vectorizer import as_texts
 
 
 class TopicTree(ClusterMixin, BaseEstimator):
@@ -52,6 +53,8 @@ class TopicTree(ClusterMixin, BaseEstimator):
         How well each document fits its leaf, from 0 to 1.
     n_clusters_ : int
     """
+
+    text_model_: TextModel | None
 
     def __init__(
         self,
@@ -158,9 +161,7 @@ def _texts(X: Any) -> pl.Series | None:
         return None
     if not any(isinstance(item, str) for item in X):
         return None
-    return pl.Series(
-        [str(item) if isinstance(item, str | int | float) and item == item else "" for item in X]
-    )
+    return as_texts(X).fill_null("")
 
 
 def _vectors(vectors: Any, n: int) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Weighted neighbour graphs: making them, averaging over them, and judging partitions of them."""
 
+from typing import NamedTuple
+
 import numpy as np
 import scipy.sparse as sp
 
@@ -33,17 +35,32 @@ def contract(links: sp.csr_array, labels: np.ndarray, k: int) -> np.ndarray:
     return group_sums(group_sums(links, labels, k).T, labels, k).toarray().astype(np.float64)
 
 
-def modularities(between: np.ndarray, joins: np.ndarray) -> np.ndarray:
+class Modularity(NamedTuple):
     """Newman's modularity at each point of an agglomeration; entry k - 1 is for k clusters.
 
-    `between` is the symmetric result of `contract` for the first clusters.
+    `within` is the share of link weight inside clusters, and `expected` that share if links were random.
     """
+
+    within: np.ndarray
+    expected: np.ndarray
+
+    def at(self, resolution: float = 1.0) -> np.ndarray:
+        """Higher resolutions favour more clusters. At none does it pay to join two that have no link."""
+        return self.within - resolution * self.expected
+
+    def best(self, resolution: float, most: int | None = None) -> int:
+        """The number of clusters with the highest modularity."""
+        return int(self.at(resolution)[:most].argmax()) + 1
+
+
+def modularities(between: np.ndarray, joins: np.ndarray) -> Modularity:
+    """The modularity along `joins`, from the symmetric result of `contract` for the first clusters."""
     shares = between / max(between.sum(), 1e-30)
     volumes = shares.sum(axis=1)
-    values = [shares.trace() - np.square(volumes).sum()]
+    gains = [(shares.trace(), np.square(volumes).sum())]
     for kept, gone in joins:
-        values.append(values[-1] + 2 * (shares[kept, gone] - volumes[kept] * volumes[gone]))
+        gains.append((2 * shares[kept, gone], 2 * volumes[kept] * volumes[gone]))
         shares[kept] += shares[gone]
         shares[:, kept] += shares[:, gone]
         volumes[kept] += volumes[gone]
-    return np.array(values[::-1])
+    return Modularity(*np.cumsum(gains, axis=0)[::-1].T)

@@ -31,7 +31,7 @@ def product(X: Matrix, other: np.ndarray) -> np.ndarray:
 def scatter(vectors: np.ndarray) -> np.ndarray:
     """`vectors.T @ vectors`, as float64."""
     blocks = parallel_map(lambda span: vectors[span].T @ vectors[span], spans(len(vectors), _BLOCK))
-    return np.sum(blocks, axis=0, dtype=np.float64)
+    return np.add.reduce(blocks, dtype=np.float64)
 
 
 @serial_blas()

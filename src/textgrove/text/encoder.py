@@ -80,5 +80,5 @@ class Encoder:
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
     def encode(self, texts: Iterable[str]) -> np.ndarray:
-        """Unit vectors, float32 of shape (n, width). A long text is read in passages spread over all of it."""
+        """Unit vectors, float32 of shape (n, width). A long text is read in passages from all over it."""
         return self.run([spread(tokens, self.max_tokens) for tokens in self.tokenize(texts)])

@@ -97,9 +97,10 @@ def find_model(name: str, revision: str | None = None) -> ModelFiles:
     missing = _missing(folder)
     config = {} if missing else json.loads((folder / "config.json").read_bytes())
     if config.get("model_type") != "bert" or config.get("hidden_act", "gelu") != "gelu":
+        fault = f"has no {missing[0]}" if missing else "is not a plain BERT"
         raise TextgroveError(
-            f"The encoder {name} {f'has no {missing[0]}' if missing else 'is not a plain BERT'}. For other kinds "
-            "of model, pass their vectors with --vectors, or in Python any object with `encode`."
+            f"The encoder {name} {fault}. For other kinds of model, pass their vectors with --vectors, "
+            "or in Python any object with `encode`."
         )
     if found is None:
         with (folder / "model.safetensors").open("rb") as file:

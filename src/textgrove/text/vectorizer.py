@@ -84,7 +84,7 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
     def transform(self, X: Texts) -> sp.csr_array:
         """The weights of the fitted terms in each text."""
         check_is_fitted(self)
-        chunks, words = tokenise(_as_series(X))
+        chunks, words = tokenise(as_texts(X))
         columns = [self.vocabulary_.get(term, -1) for term in self._analyzer().terms(words).to_list()]
         return self._weigh(count_columns(chunks, np.array(columns, np.int32), len(self.vocabulary_)))
 
@@ -108,7 +108,7 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
 
     def _learn(self, X: Texts) -> sp.csr_array:
         scheme(self.weighting)
-        analyzer, texts, limit = self._analyzer(), _as_series(X), self.max_features
+        analyzer, texts, limit = self._analyzer(), as_texts(X), self.max_features
         fewest = _documents("min_df", self.min_df, len(texts))
         most = _documents("max_df", self.max_df, len(texts))
         if limit is not None and not (isinstance(limit, Integral) and limit > 0):
@@ -151,7 +151,7 @@ def _documents(name: str, limit: Any, n_documents: int) -> float:
     raise TextgroveError(f"{name} must be a number of documents or a share from 0.0 to 1.0, not {limit!r}.")
 
 
-def _as_series(texts: Texts) -> pl.Series:
+def as_texts(texts: Texts) -> pl.Series:
     if isinstance(texts, str | bytes):
         raise TextgroveError("Expected a list of texts, not a single string. For one text, pass [text].")
     if len(shape := getattr(texts, "shape", (0,))) != 1:

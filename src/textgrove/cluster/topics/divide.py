@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from textgrove.cluster.topics.evidence import DIRECTION_WEIGHT, discriminant_scores, vote_scores, word_scores
-from textgrove.core.graph import contract, modularities, smooth, walk
+from textgrove.core.graph import Modularity, contract, modularities, smooth, walk
 from textgrove.core.kmeans import spherical_kmeans
 from textgrove.core.linear import product, unit
 from textgrove.core.merge import Directions, agglomerate, cut
@@ -27,8 +27,8 @@ class Division:
 
     Attributes
     ----------
-    modularity : array
-        Entry k - 1 tells how well k topics keep neighbours together.
+    modularity : Modularity
+        How well each number of topics keeps neighbours together, as a mean over the tries.
     """
 
     def __init__(
@@ -48,21 +48,27 @@ class Division:
             spherical_kmeans(self.smoothed, pieces, seed=seed + i, max_iter=6).labels for i in range(tries)
         ]
         self.joins, modularity = zip(*map(self.merged, self.pieces), strict=True)
-        self.modularity = np.mean(modularity, axis=0)
+        self.modularity = Modularity(*np.mean(modularity, axis=0))
 
-    def merged(self, labels: np.ndarray, prior: float = SIZE_PRIOR) -> tuple[np.ndarray, np.ndarray]:
+    def merged(self, labels: np.ndarray) -> tuple[np.ndarray, Modularity]:
         """The order in which clusters join, and the modularity at each number of them."""
         k = labels.max() + 1
-        joins = agglomerate(Directions(group_sums(self.smoothed, labels, k), np.bincount(labels), prior))
+        joins = agglomerate(Directions(group_sums(self.smoothed, labels, k), np.bincount(labels), SIZE_PRIOR))
         return joins, modularities(contract(self.links, labels, k), joins)
 
-    def labels(self, k: int) -> np.ndarray:
-        """A label for each document, with no cluster empty. There are k, unless there are fewer pieces."""
+    def labels(self, k: int, smallest: int = 1) -> np.ndarray:
+        """Each document's topic, of k at most. One with under `smallest` documents is shared out."""
         cuts = [cut(joins, k)[pieces] for joins, pieces in zip(self.joins, self.pieces, strict=True)]
         if cuts[0].max() == 0:
             return cuts[0]
         best = max((_reassign(labels, self._by_direction, 4) for labels in cuts), key=self._worth)
-        return _reassign(best, self._by_everything, 3)
+        labels = _reassign(best, self._by_everything, 3)
+        sizes = np.bincount(labels)
+        kept = sizes >= min(smallest, sizes.max())
+        if kept.all():
+            return labels
+        others = self._by_direction(labels)[:, kept].argmax(axis=1)
+        return np.where(kept[labels], kept.cumsum()[labels] - 1, others)
 
     def _sums(self, labels: np.ndarray) -> np.ndarray:
         return group_sums(self.smoothed, labels, labels.max() + 1)

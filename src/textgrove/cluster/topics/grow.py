@@ -7,7 +7,7 @@ import scipy.sparse as sp
 
 from textgrove.cluster.topics.divide import Division
 from textgrove.core.blas import serial_blas
-from textgrove.core.graph import rank_links
+from textgrove.core.graph import Modularity, rank_links
 from textgrove.core.merge import cut
 from textgrove.core.neighbors import nearest_neighbors
 from textgrove.core.tree import Tree
@@ -15,7 +15,8 @@ from textgrove.core.tree import Tree
 FEWEST_AT_TOP, MOST_AT_TOP = 5, 15
 MOST_CHILDREN = 8
 CLEAR_MODULARITY = 0.3  # A topic divides only if its parts are at least this distinct.
-SLACK = 0.02  # The modularity that is given up for fewer topics.
+SMALLEST_SUBTOPIC = 5
+COARSE, FINE = 0.4, 2.0  # Resolutions of modularity: for the top level, and for a level below it.
 
 
 class Growth(NamedTuple):
@@ -55,19 +56,13 @@ def grow_tree(vectors: np.ndarray, words: sp.csr_array, growth: Growth) -> Tree:
             return _Node(rows, [])
         pieces = int(np.clip(len(rows) // 10, 4, 32))
         division = Division(vectors[rows], words[rows], links[rows][:, rows], pieces, seed)
-        modularity = division.modularity[:MOST_CHILDREN]
-        if modularity.max() < CLEAR_MODULARITY:
+        if division.modularity.at()[:MOST_CHILDREN].max() < CLEAR_MODULARITY:
             return _Node(rows, [])
-        return _Node(rows, [subtree(rows[part]) for part in _parts(division.labels(_fewest(modularity)))])
+        parts = _parts(division.labels(division.modularity.best(1, MOST_CHILDREN), SMALLEST_SUBTOPIC))
+        return _Node(rows, [subtree(rows[part]) for part in parts] if len(parts) > 1 else [])
 
     division = Division(vectors, words, links, max(100, 3 * k if k else min(n // 20, 400)), seed, n_init)
-    if k is None:
-        near_top = division.modularity[:MOST_AT_TOP].max() >= division.modularity.max() - SLACK
-        labels = division.labels(
-            _top(division.modularity) if near_top else int(division.modularity.argmax()) + 1
-        )
-    else:
-        labels = division.labels(k)
+    labels = division.labels(k or _natural(division.modularity))
     topics = [subtree(part) for part in _parts(labels)]
     if k is None and len(topics) > MOST_AT_TOP:
         joins, modularity = division.merged(labels)
@@ -76,15 +71,14 @@ def grow_tree(vectors: np.ndarray, words: sp.csr_array, growth: Growth) -> Tree:
     return _flatten(_Node(everything, topics))
 
 
-def _fewest(modularity: np.ndarray) -> int:
-    """The fewest topics that are nearly as distinct as any number."""
-    return int(np.argmax(modularity >= modularity.max() - SLACK)) + 1
+def _natural(modularity: Modularity) -> int:
+    """How many topics the documents fall into: a top level's worth, unless there are clearly more."""
+    return _top(modularity) if modularity.best(COARSE) <= MOST_AT_TOP else modularity.best(FINE)
 
 
-def _top(modularity: np.ndarray) -> int:
-    """How many topics the top level gets."""
-    best = int(modularity[:MOST_AT_TOP].argmax()) + 1
-    return max(_fewest(modularity[:MOST_AT_TOP]), min(best, FEWEST_AT_TOP))
+def _top(modularity: Modularity) -> int:
+    """How many topics the top level gets: a handful or more, where the documents hold that many."""
+    return max(modularity.best(COARSE, MOST_AT_TOP), modularity.best(1, FEWEST_AT_TOP))
 
 
 def _parts(labels: np.ndarray) -> list[np.ndarray]:

@@ -1,0 +1,114 @@
+"""Quality, whole-process time and peak memory of `textgrove build` beside its peers, as Markdown tables.
+
+    python benchmarks/build.py CORPORA --run true-k words no-k
+    python benchmarks/build.py CORPORA --corpora timed --run no-k bertopic --peer-python PEERS/bin/python
+
+CORPORA is a folder of NAME.jsonl.gz files with `text` and `label`. Rows are shuffled and blank ones dropped.
+The peers need their own environment: `pip install bertopic sib-clustering`. Each contender first runs once
+on a few documents, so that its downloads and cached kernels are in place.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from peers import PEERS
+
+import textgrove
+from textgrove.metrics import accuracy, ami, nmi
+
+TUNING = ["bbc", "searchsnippets", "stackoverflow", "banking77", "tweet", "20ng-body"]
+HELD_OUT = ["r8-raw", "agnews-test", "biomedical", "clinc150", "googlenews-t"]
+GROUPS = {
+    "quality": TUNING + HELD_OUT,
+    "tuning": TUNING,
+    "held-out": HELD_OUT,
+    "timed": ["banking77", "agnews-test", "bbc", "20ng-body"],
+}
+OURS = {
+    "true-k": "--topics {k}",
+    "words": "--topics {k} --encoder none",
+    "no-k": "",
+}
+
+
+def measure(command):
+    """Seconds and peak megabytes of a process."""
+    with tempfile.TemporaryFile() as output:
+        start = time.perf_counter()
+        _, status, usage = os.wait4(subprocess.Popen(command, stdout=output, stderr=output).pid, 0)
+        seconds = time.perf_counter() - start
+        if status:
+            output.seek(0)
+            sys.exit(output.read().decode())
+    return seconds, usage.ru_maxrss / 1024
+
+
+def run(contender, frame, folder, peer_python):
+    """One contender's figures. Without k, they are those of the depth with the best AMI."""
+    corpus, truth = folder / "corpus.jsonl", frame["label"].to_list()
+    frame.select("text").write_ndjson(corpus)
+    k = len(set(truth))
+    if contender in OURS:
+        options = ["-o", folder / "x.grove", "--force", *OURS[contender].format(k=k).split()]
+        seconds, memory = measure([sys.executable, "-m", "textgrove", "build", corpus, *options])
+        paths = [
+            path.split("/")
+            for path in textgrove.open(folder / "x.grove").export()["topic_path"].fill_null("-1")
+        ]
+        depths = range(1, max(map(len, paths)) + 1) if contender == "no-k" else [1]
+        levels = [[int(path[:depth][-1]) for path in paths] for depth in depths]
+        labels = np.array(max(levels, key=lambda level: ami(truth, level)))
+    else:
+        script = Path(__file__).with_name("peers.py")
+        seconds, memory = measure([peer_python, script, contender, corpus, str(k), folder / "labels.npy"])
+        labels = np.load(folder / "labels.npy")
+    scores = {"NMI": nmi(truth, labels), "ACC": accuracy(truth, labels), "AMI": ami(truth, labels)}
+    scores["unplaced"] = (labels < 0).mean()
+    return {name: 100 * score for name, score in scores.items()} | {"seconds": seconds, "MB": memory}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--corpora", nargs="+", default=["quality"], help=f"names, or one of {list(GROUPS)}")
+    parser.add_argument("--run", nargs="+", default=list(OURS), choices=[*OURS, *PEERS])
+    parser.add_argument("--peer-python", default=sys.executable)
+    options = parser.parse_args()
+    rows = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in [name for group in options.corpora for name in GROUPS.get(group, [group])]:
+            frame = pl.read_ndjson(options.folder / f"{name}.jsonl.gz").filter(
+                pl.col("text").str.contains(r"\S")
+            )
+            frame = frame[np.random.default_rng(0).permutation(len(frame))]
+            for contender in options.run:
+                if len(rows) < len(options.run):
+                    run(contender, frame.head(300), Path(scratch), options.peer_python)
+                figures = run(contender, frame, Path(scratch), options.peer_python)
+                rows.append({"contender": contender, "corpus": name} | figures)
+                print(
+                    *(f"{value:.1f}" if isinstance(value, float) else value for value in rows[-1].values()),
+                    file=sys.stderr,
+                )
+    table = pl.DataFrame(rows)
+    costs = pl.col("seconds", "MB")
+    means = table.group_by("contender", maintain_order=True).agg(
+        pl.lit("mean").alias("corpus"),
+        pl.col("NMI", "ACC", "AMI", "unplaced").mean(),
+        costs.log().mean().exp(),
+    )
+    style = {"tbl_hide_column_data_types": True, "tbl_hide_dataframe_shape": True, "float_precision": 1}
+    with pl.Config(tbl_formatting="MARKDOWN", tbl_rows=-1, **style):
+        print(pl.concat([table, means]).sort("contender", maintain_order=True))
+    print("Means of seconds and MB are geometric.")
+
+
+if __name__ == "__main__":
+    main()
