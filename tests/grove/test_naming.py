@@ -57,7 +57,7 @@ def test_keywords_are_words_not_stems():
 
 
 def test_debris_loses_to_words():
-    trace = "\n\tat org.apache.hadoop.fs.Shell.run(Shell.java:182)\ncve_jetty_31 0x7fa3b2 20211 getFileStatusAsync"
+    trace = "\n\tat org.apache.fs.Shell.run(Shell.java:18)\ncve_jetty_31 0x7f3b2 2021 getFileStatusAsync"
     assert names([[text + trace for text in about("timeout")], about("invoice")]) == ["Timeout", "Invoice"]
 
 

@@ -28,7 +28,7 @@ EXCERPT_CHARACTERS = 1_500
 EMBEDDED_TOKENS = 8_000
 
 LENGTH_FACTORS = np.array([0, 1, 1.35, 1.1, 0.85])  # By number of words: two read best.
-PAIR_FACTOR = 0.8  # The price of joining two phrases.
+PAIR_FACTOR = 0.74  # The price of joining two phrases.
 MEANING = 5.0  # What a unit of cosine is worth, against the logarithm of a name's value.
 
 Embed = Callable[[list[str]], np.ndarray]
@@ -113,16 +113,16 @@ def name_topics(
     for node in nodes:
         if node not in fixed:
             above = chosen.get(tree.parents[node])
-            chosen[node] = name = next(
+            chosen[node] = next(
                 name
                 for name in topics[node].names(joiner)
                 if _outline(name.text) not in taken
                 and not (name.terms and name.terms in meanings)
                 and not (name.terms and above and not above.joined and name.terms < above.terms)  # Too broad.
             )
-            taken.add(_outline(name.text))
-            meanings.add(name.terms)
-        digests[node] = Digest(fixed[node] if node in fixed else name.text, topics[node].keywords())
+            taken.add(_outline(chosen[node].text))
+            meanings.add(chosen[node].terms)
+        digests[node] = Digest(chosen[node].text if node in chosen else fixed[node], topics[node].keywords())
     return digests
 
 
@@ -179,10 +179,10 @@ def _shortlists(phrases: Phrases, sample: _Sample, tree: Tree) -> dict[int, _Sho
     members.data /= np.repeat(mass, n_texts)
     shares, covers = members @ phrases.term_presence, members @ phrases.presence
     everywhere = _dense_row(shares, 0)
-    # A term that all of a node's children use counts in full; one that is a child's own, for much less.
+    # A word or phrase that all of a node's children use counts in full; one child's own, for less.
     below = np.arange(1, len(mass))
     children = sp.csr_array((mass[1:] / mass[tree.parents[1:]], (tree.parents[1:], below)), (len(mass),) * 2)
-    spreads = (children @ shares.sqrt()).power(2)
+    term_spreads, phrase_spreads = ((children @ X.sqrt()).power(2) for X in (shares, covers))
 
     shortlists = {}
     for parent in np.unique(tree.parents[1:]).tolist():
@@ -194,7 +194,10 @@ def _shortlists(phrases: Phrases, sample: _Sample, tree: Tree) -> dict[int, _Sho
                 found, cover = found[common], cover[common]
             terms, merits = phrases.terms[found], phrases.merits[found]
             own = np.maximum(_dense_row(shares, node)[terms], 1e-9)
-            spread = np.sqrt(own * _dense_row(spreads, node)[terms]) if node in tree.parents else own
+            spread, evenness = own, np.ones(len(found))
+            if node in tree.parents:
+                spread = np.sqrt(own * _dense_row(term_spreads, node)[terms])
+                evenness = (_dense_row(phrase_spreads, node)[found] / cover) ** (0.5 / tree.depths[node] ** 3)
             contrast = 0.65 * _contrast(own, nearby[terms], mass[node] / mass[parent])
             contrast += 0.35 * _contrast(own, everywhere[terms], mass[node] / mass[0])
             weights = spread**0.8 * contrast * (1 - 0.8 * everywhere[terms]) ** 2 * merits
@@ -202,14 +205,14 @@ def _shortlists(phrases: Phrases, sample: _Sample, tree: Tree) -> dict[int, _Sho
             within = np.minimum(cover[:, None] / own, 1)
             worth = weights * within**0.4 * np.minimum(within / 0.15, 1) ** 0.5
             values = 0.3 * worth.max(axis=1, initial=0) + 0.7 * worth.sum(axis=1)
-            values *= phrases.quality[found] * LENGTH_FACTORS[phrases.lengths[found]]
+            values *= evenness * phrases.quality[found] * LENGTH_FACTORS[phrases.lengths[found]]
             values *= (
                 np.where(terms >= 0, merits, 1).min(axis=1) * np.where(terms[:, 0] >= 0, merits[:, 0], 1)
             ) ** 0.2
             # A person or a firm that few of the texts mention is an example of the subject, not the subject.
             examples = phrases.proper[found] * np.maximum(1 - 2 * cover, 0)
             values *= 1 - examples * np.where(phrases.lengths[found] > 1, 0.65, 0.4)
-            values *= cover / (cover + 1 / max(n_texts[node], 1))  # One text's word is thin evidence.
+            values *= cover / (cover + 0.01 + 1 / max(n_texts[node], 1))  # A few texts are thin evidence.
             best = _varied(values, terms[np.arange(len(terms)), weights.argmax(axis=1)])[:SHORTLIST]
             shortlists[node] = _Shortlist(found[best], values[best])
     return shortlists
@@ -322,7 +325,7 @@ class _Topic:
 def _pieces(phrase: str) -> list[str]:
     """The longer words of a phrase, and its neighbours written as one: "log in" holds "login"."""
     words = re.split("[ -]", fold(phrase))
-    return [piece for piece in [*words, *map("".join, pairwise(words))] if len(piece) > 3]
+    return [piece.removesuffix("s") for piece in [*words, *map("".join, pairwise(words))] if len(piece) > 3]
 
 
 def _shorten(text: str) -> str:
@@ -330,12 +333,13 @@ def _shorten(text: str) -> str:
 
 
 def _capitalise(name: str) -> str:
-    """Start with a capital, unless the first word has its own, like "iPhone"."""
-    return name[0].title() + name[1:] if name.split()[0].islower() else name
+    """Start with a capital, unless the first word has its own, like "iPhone", or is a file's name."""
+    first = name.split()[0]
+    return name[0].title() + name[1:] if first.islower() and "." not in first[:-1] else name
 
 
 def _embed_candidates(topics: dict[int, _Topic], tree: Tree, embed: Embed, centres: np.ndarray) -> None:
-    """Embed each topic's best candidates, as far as the budget goes. Shallow topics come first and get more."""
+    """Embed each topic's best candidates, within the budget. Shallow topics come first and get more."""
     index: dict[str, int] = {}
     rows: dict[int, list[int]] = {node: [] for node in topics}
     budget = float(EMBEDDED_TOKENS)

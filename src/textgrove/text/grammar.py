@@ -1,4 +1,4 @@
-"""The part that a word can play in a phrase, told from its spelling and from short lists of function words."""
+"""The part that a word can play in a phrase, told from its spelling and from short lists of words."""
 
 from enum import IntFlag, auto
 
@@ -40,8 +40,8 @@ _VAGUE_ENGLISH = """
     things think thought three time times today told tried try trying two use used useless uses using want
     wanted wants way week weeks worse worst writes wrote year years yes yesterday
     monday tuesday wednesday thursday friday saturday sunday
-    co corp inc ltd million billion couple latest recent recently present currently constantly properly anymore
-    due based fuck fucking shit crap hated
+    co corp inc ltd million billion couple latest recent recently present currently constantly properly
+    hour hours minute minutes anymore due based fuck fucking shit crap hated
 """
 
 

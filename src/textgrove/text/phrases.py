@@ -91,7 +91,7 @@ class Phrases:
         votes: Counter[str] = Counter()
         for spelling, count in seen.items():
             votes[spelling.lower()] += count
-        # People drop capitals and hyphens far more often than they add them, and name a subject in the plural.
+        # People drop capitals and hyphens far more often than they add them. Subjects are plural.
         plural = (10 if length == 1 else 2) * (self.nouns[phrase] > 0.8) * (1 - self.proper[phrase])
         best = max(
             seen,
@@ -104,7 +104,7 @@ class Phrases:
 
 
 def find_phrases(texts: pl.Series, analyzer: Analyzer) -> Phrases:
-    """Find the single words of `texts`, and the longer phrases that occur twice (or open one of few texts)."""
+    """Find the words of `texts`, and the longer phrases that occur twice (or open one of few texts)."""
     tokens, words, word_terms = _read(texts, analyzer)
     places, ids, lengths, dependence = _ngrams(tokens)
     n_phrases, n_tokens = len(lengths), len(tokens.rows)
@@ -125,7 +125,11 @@ def find_phrases(texts: pl.Series, analyzer: Analyzer) -> Phrases:
     word_nouns = _nouns(tokens)[tokens.forms[example]]
     nouns = word_nouns[np.arange(n_phrases), lengths - 1]
     negated = tokens.roles[example] & Role.NEGATION > 0
-    quality = 0.35 + 0.65 * np.maximum(nouns, 0.7 * negated.any(axis=1))
+    # "Won't open" and "transfer failed" read well, though they end in no noun.
+    stated = negated.any(axis=1) | (tokens.roles[example[:, 1:]] & Role.NO_NOUN > 0).any(axis=1) & (
+        lengths == 2
+    )
+    quality = 0.35 + 0.65 * np.maximum(nouns, 0.6 * stated)
     quality = np.maximum(quality * _closure(tokens, ends, ids), 0.3) * ~repeats
     quality *= np.clip(2.6 - 3 * dependence / (counts + 0.5), 0.1, 1)
     quality *= np.where(tokens.roles[example[:, 1]] & Role.LINK, 0.4 + 0.6 * word_nouns[:, 0], 1)
@@ -243,7 +247,7 @@ def _punctuation(text: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tupl
 def _natural_case(
     words: pl.Series, ids: np.ndarray, initial: np.ndarray, debris: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Respell the tokens whose capitals mean nothing: in headlines, in shouting, and at a sentence's start."""
+    """Respell the tokens whose capitals mean nothing: in headlines, in shouting, at a sentence's start."""
     lowered = words.str.to_lowercase()
     capital = (lowered != words).to_numpy()
     sentence = np.cumsum(initial) - 1
@@ -319,7 +323,7 @@ def _goes_on(tokens: _Tokens) -> np.ndarray:
 
 
 def _nouns(tokens: _Tokens) -> np.ndarray:
-    """How surely each form is a noun: one that ends a run of content words after an article or preposition."""
+    """How surely each form is a noun: one that ends a run of content words after an article or the like."""
     content, broken = tokens.roles & Role.CONTENT > 0, tokens.joints == _BREAK
     run_start = ~content | broken | ~np.roll(content, 1)
     introduced = ~broken & np.roll(tokens.roles & Role.BEFORE_NOUN > 0, 1)

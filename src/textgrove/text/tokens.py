@@ -136,7 +136,7 @@ def _character(text: np.ndarray, at: int, classes: np.ndarray) -> tuple[int, int
         point &= 0x7F >> size
         for i in range(at + 1, at + size):
             point = point << 6 | text[i] & 0x3F
-    return (classes[point] if point < len(classes) else _OTHER), size
+    return (classes[point] if point < len(classes) else _OTHER), int(size)
 
 
 @njit(cache=True, nogil=True)
