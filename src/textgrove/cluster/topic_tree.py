@@ -20,7 +20,6 @@ from textgrove.core.linear import unit
 from textgrove.core.rows import row_hashes
 from textgrove.core.sums import group_sums
 from textgrove.core.tree import Tree
-from textgrove.text.terms import Analyzer
 from textgrove.text.vectorizer import as_texts
 
 
@@ -86,7 +85,7 @@ class TopicTree(ClusterMixin, BaseEstimator):
             if vectors is not None:
                 vectors = group_sums(_vectors(vectors, len(texts)), inverse, len(copies))
             self.text_model_, placement = fit_texts(
-                distinct, growth, self.encoder, vectors, copies, Analyzer(self.language)
+                distinct, growth, self.encoder, vectors, copies, self.language
             )
             self.model_ = self.text_model_.topics
         else:

@@ -97,7 +97,7 @@ def fit_model(
     seed: int,
 ) -> Fitted:
     """Fit and name a tree on distinct texts, of which there are `copies` each."""
-    fitted, placement = fit_texts(texts, Growth(topics, seed=seed), encoder, vectors, copies, Analyzer())
+    fitted, placement = fit_texts(texts, Growth(topics, seed=seed), encoder, vectors, copies)
     tree = Tree(fitted.topics.tree.parents, placement.leaves)
     if topics is not None and (found := len(tree.children(0))) < topics:
         notice(f"There are too few different texts for {topics} topics, so the tree has {found}.")

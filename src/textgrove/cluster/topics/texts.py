@@ -115,7 +115,7 @@ def fit_texts(
     encoder: Any,
     vectors: np.ndarray | None,
     copies: np.ndarray,
-    analyzer: Analyzer,
+    language: str = "en",
 ) -> tuple[TextModel, Placement]:
     """Fit a tree on distinct texts, in any order, and place them.
 
@@ -125,6 +125,7 @@ def fit_texts(
     order = np.argsort(text_keys(texts), kind="stable")
     order = order[has_content(texts, None)[order]]
     rows = order[:SAMPLE]
+    analyzer = Analyzer(language)
     with stage("Counting words"):
         counts, terms = count_terms(texts.gather(rows), analyzer)
     if encoder is None and vectors is None:

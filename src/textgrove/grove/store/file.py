@@ -89,7 +89,7 @@ class Store:
         if version > schema.FORMAT:
             raise TextgroveError(
                 f"{self._name} was made by a newer textgrove (format {version}; this one reads format "
-                f"{schema.FORMAT}). Upgrade with `pip install --upgrade textgrove`."
+                f"{schema.FORMAT}). Install a newer textgrove."
             )
         if version != schema.FORMAT:
             raise schema.Damage("its format number is wrong")
