@@ -21,7 +21,7 @@ from textgrove.core.threads import parallel_map
 CHUNK_BYTES = 1 << 20
 
 _OTHER, _ALPHANUMERIC, _MARK, _APOSTROPHE = range(4)
-_PADDING = 8  # Blank bytes after a buffer, so that eight bytes can be read from anywhere in it.
+_PADDING = 16  # Blank bytes after a buffer, so that eight bytes can be read from anywhere in it.
 _LOW_BYTES = np.array([(1 << 8 * n) - 1 for n in range(9)], np.uint64)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
