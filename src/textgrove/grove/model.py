@@ -1,6 +1,6 @@
 """The grove's model: a topic tree on texts, its names, and its form as settings and arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from textgrove.core.tree import Tree
 from textgrove.grove.naming import Digest, name_topics
 from textgrove.progress import notice, stage
 from textgrove.text.budget import Budget
+from textgrove.text.clean import prose
 from textgrove.text.encoder import Encoder
 from textgrove.text.terms import Analyzer
 
@@ -29,6 +30,10 @@ class Model:
     texts: TextModel
     encoder: str | None
     revision: str | None
+
+    def clean(self, texts: pl.Series) -> pl.Series:
+        """The texts as they are analysed."""
+        return prose(texts)
 
     def place(self, texts: pl.Series, vectors: np.ndarray | None = None) -> Placement:
         return self.texts.place(texts, vectors)
@@ -95,9 +100,11 @@ def fit_model(
     encoder: str | object,
     vectors: np.ndarray | None,
     seed: int,
+    people: Sequence[str] = (),
+    language: str | None = None,
 ) -> Fitted:
     """Fit and name a tree on distinct texts, of which there are `copies` each."""
-    fitted, placement = fit_texts(texts, Growth(topics, seed=seed), encoder, vectors, copies)
+    fitted, placement = fit_texts(texts, Growth(topics, seed=seed), encoder, vectors, copies, language)
     tree = Tree(fitted.topics.tree.parents, placement.leaves)
     if topics is not None and (found := len(tree.children(0))) < topics:
         notice(f"There are too few different texts for {topics} topics, so the tree has {found}.")
