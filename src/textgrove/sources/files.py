@@ -3,8 +3,10 @@
 import gzip
 import io
 import math
+import os
+import sys
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import charset_normalizer
@@ -24,15 +26,22 @@ class File:
 
     path: Path
     options: Options
+    content: bytes | None = field(default=None, repr=False)  # The bytes, if they are already read.
+
+    @property
+    def name(self) -> str:
+        return printable(os.path.basename(os.path.abspath(self.path)))  # noqa: PTH100, PTH119 (for "..")
 
     @property
     def suffix(self) -> str:
         """The suffix that tells the format: ".csv" for `A.CSV.gz`."""
+        if self.options.format:
+            return "." + self.options.format.lower().removesuffix(".gz").lstrip(".")
         return Path(self.path.name.lower().removesuffix(".gz")).suffix
 
     def data(self) -> bytes:
         """The bytes, unpacked if they are gzipped."""
-        data = self.path.read_bytes()
+        data = self.path.read_bytes() if self.content is None else self.content
         return _unpacked(data) if data.startswith(b"\x1f\x8b") else data
 
     def text(self) -> str:
@@ -55,6 +64,17 @@ class File:
         if "\0" in text[:2] and text[:200].count("\0") > len(text[:200]) // 4:
             raise TextgroveError("it is not text, or is UTF-16 without a mark: try --encoding utf-16-le.")
         return text
+
+
+def standard_input(options: Options) -> File:
+    if sys.stdin is None or sys.stdin.isatty():
+        raise TextgroveError("nothing is piped in. Pipe a file to the command, or name one.")
+    return File(Path("stdin"), options, sys.stdin.buffer.read())
+
+
+def printable(name: str) -> str:
+    """A file's name, even if its bytes are not UTF-8."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def _encoding(data: bytes) -> str:

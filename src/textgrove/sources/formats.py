@@ -60,9 +60,9 @@ READERS: dict[str, Callable[[File], Rows]] = {
 
 
 def read_file(file: File) -> Rows:
-    if file.path.is_dir():
+    if file.content is None and file.path.is_dir():
         raise TextgroveError("it is a folder. Name the files in it.")
-    if not file.path.exists():
+    if file.content is None and not file.path.exists():
         raise TextgroveError("there is no such file.")
     if file.suffix not in READERS:
         raise TextgroveError(

@@ -15,7 +15,7 @@ from textgrove.sources import limits
 from textgrove.sources.cells import as_words, cells_of, distinct_names, is_filled
 from textgrove.sources.columns import choose_columns
 from textgrove.sources.dates import DATETIME, UnknownOrder, parse_dates
-from textgrove.sources.files import File
+from textgrove.sources.files import File, standard_input
 from textgrove.sources.formats import READERS, read_file
 from textgrove.sources.frames import read_frame, read_items
 from textgrove.sources.records import Columns, Options, Rows, Source
@@ -37,7 +37,8 @@ def read(
 
     `text`, `id` and `date` name columns, in any letter case; `id=""` and `date=""` ask for none. Those not
     given are taken from `like` where the input has them, and otherwise guessed. `options` are `encoding`,
-    `separator`, `header` (True or False) and `date_order` ("dmy" or "mdy").
+    `separator`, `header` (True or False), `date_order` ("dmy" or "mdy"), `sheet` (a name, or a number from
+    1) and `format` (such as "csv"). The path "-" is standard input.
     """
     settings = _options(options)
     wanted = [text] if isinstance(text, str) else list(text or ())
@@ -56,7 +57,8 @@ def read(
             ids = _ids(name, rows, columns.id, f"{name}:" if sources else "")
             texts = _texts(rows, columns.text)
             dates = _dates(name, rows, columns.date, settings.date_order)
-        sources.append(Source(name, path, columns, rows.table, ids, texts, dates))
+        extras = rows.threads, rows.replies_to, rows.people, rows.sheet, rows.workbook
+        sources.append(Source(name, path, columns, rows.table, ids, texts, dates, *extras))
     _check_distinct(sources, [rows for _, _, rows in inputs])
     return sources
 
@@ -105,9 +107,13 @@ def _inputs(source: Any, options: Options) -> list[tuple[str, Path | None, Rows]
         raise TextgroveError("The list mixes paths with other things. Make every file a pathlib.Path.")
     inputs: list[tuple[str, Path | None, Rows]] = []
     for path in paths:
+        if str(path) == "-":
+            with _naming("stdin"):
+                inputs.append(("stdin", None, read_file(standard_input(options))))
+            continue
         with _naming(path):
-            name = path.name.encode(errors="surrogateescape").decode(errors="replace")
-            inputs.append((name, path, read_file(File(path.expanduser(), options))))
+            file = File(path.expanduser(), options)
+            inputs.append((file.name, path, read_file(file)))
     return inputs
 
 

@@ -1,6 +1,7 @@
 """What passes between a format's reader, `read` and its caller."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
@@ -16,6 +17,16 @@ class Columns:
 
 
 @dataclass(frozen=True)
+class Workbook:
+    """An .xlsx file, and where its documents are. Rows count from 1, as the sheet shows them."""
+
+    content: bytes = field(repr=False)
+    sheet: str
+    header_row: int | None
+    rows: Sequence[int] = field(repr=False)  # One for each document.
+
+
+@dataclass(frozen=True)
 class Source:
     """One input's documents. `table`, `ids`, `texts` and `dates` have a row for each."""
 
@@ -26,6 +37,11 @@ class Source:
     ids: pl.Series  # String.
     texts: pl.Series  # String, never null.
     dates: pl.Series  # Datetime without a zone, null where there is none.
+    threads: pl.Series | None = None  # String: the Message-ID at the root of each mail's thread.
+    replies_to: pl.Series | None = None  # String: the Message-ID that each mail answers, or null.
+    people: tuple[str, ...] = ()  # The senders' display names.
+    sheet: str | None = None
+    workbook: Workbook | None = None
 
 
 @dataclass(frozen=True)
@@ -36,6 +52,8 @@ class Options:
     separator: str | None = None
     header: bool | None = None
     date_order: str | None = None
+    sheet: str | int | None = None  # A name, or a number from 1.
+    format: str | None = None  # A suffix such as "csv", which overrules the file's own.
 
 
 @dataclass(frozen=True)
@@ -47,6 +65,13 @@ class Rows:
     unit: str = "row"  # What messages call a row.
     above: int = 0  # Rows above the first, so that messages count as a spreadsheet does.
     columns: Columns | None = None  # Given by a format that fixes them.
+    usual: Columns | None = None  # Given by a format that knows its best ones; the user may name others.
+    dates: pl.Series | None = None  # Those of the usual date column, where the format has parsed them.
+    threads: pl.Series | None = None
+    replies_to: pl.Series | None = None
+    people: tuple[str, ...] = ()
+    sheet: str | None = None
+    workbook: Workbook | None = None
 
     def numbered(self) -> pl.Series:
         if self.numbers is not None:
