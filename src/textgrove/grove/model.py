@@ -16,8 +16,9 @@ from textgrove.core.tree import Tree
 from textgrove.grove.naming import Digest, name_topics
 from textgrove.progress import notice, stage
 from textgrove.text.budget import Budget
-from textgrove.text.clean import prose
+from textgrove.text.clean import Cleaner
 from textgrove.text.encoder import Encoder
+from textgrove.text.keys import text_keys
 from textgrove.text.terms import Analyzer
 
 OWN_VECTORS = "own vectors"
@@ -30,13 +31,14 @@ class Model:
     texts: TextModel
     encoder: str | None
     revision: str | None
+    cleaner: Cleaner
 
     def clean(self, texts: pl.Series) -> pl.Series:
-        """The texts as they are analysed."""
-        return prose(texts)
+        """The texts as they are analysed, with "" for no content."""
+        return self.cleaner.clean(texts)
 
     def place(self, texts: pl.Series, vectors: np.ndarray | None = None) -> Placement:
-        return self.texts.place(texts, vectors)
+        return self.texts.place(self.clean(texts), vectors)
 
     def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """Settings for JSON, and named arrays of numbers."""
@@ -45,10 +47,12 @@ class Model:
             "encoder": self.encoder,
             "revision": self.revision,
             "analyzer": asdict(self.texts.analyzer),
+            "names": list(self.cleaner.names),
         }
         sums = topics.term_sums
         groups: dict[str, Mapping[str, Any]] = {
             "terms": {"text": np.frombuffer("\n".join([*self.texts.terms, ""]).encode(), np.uint8)},
+            "cleaner": {"lines": np.array(self.cleaner.lines, np.uint64)},
             "space": topics.space._asdict(),
             "budget": budget._asdict() if budget else {},
             "tree": {"parents": topics.tree.parents, "leaves": topics.tree.leaves, "anchors": topics.anchors},
@@ -80,7 +84,8 @@ class Model:
             encoder = Encoder(settings["encoder"], settings["revision"])
         budget = Budget(**groups["budget"]) if "budget" in groups else None
         texts = TextModel(Analyzer(**settings["analyzer"]), terms, encoder, budget, topics)
-        return cls(texts, settings["encoder"], settings["revision"])
+        cleaner = Cleaner(tuple(groups["cleaner"]["lines"].tolist()), tuple(settings["names"]))
+        return cls(texts, settings["encoder"], settings["revision"], cleaner)
 
 
 class Fitted(NamedTuple):
@@ -103,17 +108,29 @@ def fit_model(
     people: Sequence[str] = (),
     language: str | None = None,
 ) -> Fitted:
-    """Fit and name a tree on distinct texts, of which there are `copies` each."""
-    fitted, placement = fit_texts(texts, Growth(topics, seed=seed), encoder, vectors, copies, language)
+    """Fit and name a tree on distinct texts, of which there are `copies` each.
+
+    The names of `people` are not analysed. Without a `language`, it is detected.
+    """
+    with stage("Cleaning texts"):
+        cleaner, cleaned = Cleaner.fit_clean(texts, people)
+        texts, rows = _distinct(cleaned.texts)
+    if summary := cleaned.summary(copies):
+        notice(summary)
+    merged = np.bincount(rows, copies).astype(np.int64)
+    if vectors is not None:
+        shares = sp.csr_array((copies / merged[rows], (rows, np.arange(len(rows)))))
+        vectors = (shares @ vectors).astype(np.float32)
+    fitted, placement = fit_texts(texts, Growth(topics, seed=seed), encoder, vectors, merged, language)
     tree = Tree(fitted.topics.tree.parents, placement.leaves)
     if topics is not None and (found := len(tree.children(0))) < topics:
         notice(f"There are too few different texts for {topics} topics, so the tree has {found}.")
     if isinstance(fitted.encoder, Encoder):
-        model = Model(fitted, fitted.encoder.name, fitted.encoder.revision)
+        model = Model(fitted, fitted.encoder.name, fitted.encoder.revision, cleaner)
     elif fitted.encoder is not None:
-        model = Model(fitted, f"{type(fitted.encoder).__name__} object", None)
+        model = Model(fitted, f"{type(fitted.encoder).__name__} object", None, cleaner)
     else:
-        model = Model(fitted, OWN_VECTORS if fitted.width else None, None)
+        model = Model(fitted, OWN_VECTORS if fitted.width else None, None, cleaner)
 
     def embed(phrases: list[str]) -> np.ndarray:
         no_words = sp.csr_array((len(phrases), len(fitted.terms)), dtype=np.float32)
@@ -128,4 +145,11 @@ def fit_model(
             embed=embed if model.revision else None,
             centres=fitted.placer.centres.astype(np.float32),
         )
-    return Fitted(model, tree, placement, digests)
+    placement = Placement(*(column[rows] for column in placement))
+    return Fitted(model, Tree(tree.parents, placement.leaves), placement, digests)
+
+
+def _distinct(texts: pl.Series) -> tuple[pl.Series, np.ndarray]:
+    """The distinct texts in the order of their keys, and each text's row among them."""
+    _, first, rows = np.unique(text_keys(texts), return_index=True, return_inverse=True)
+    return texts.gather(first), rows
