@@ -38,8 +38,9 @@ class TopicTree(ClusterMixin, BaseEstimator):
         How many times the top level is divided; the best division is kept.
     encoder : "auto", "none", a model's name or folder, or an object with `encode(list of str)`
         Used on texts that come without `vectors`.
-    language : str
-        The ISO 639 code of the texts, for stop words and stemming.
+    language : str, optional
+        The ISO 639 code of the texts, which sets stop words, stemming and the "auto" encoder. By default it
+        is detected.
     random_state : int, RandomState or None
 
     Attributes
@@ -61,7 +62,7 @@ class TopicTree(ClusterMixin, BaseEstimator):
         *,
         n_init: int = 3,
         encoder: Any = "auto",
-        language: str = "en",
+        language: str | None = None,
         random_state: Any = 0,
     ) -> None:
         self.n_clusters = n_clusters

@@ -30,6 +30,8 @@ EMBEDDED_TOKENS = 8_000
 LENGTH_FACTORS = np.array([0, 1, 1.35, 1.1, 0.85])  # By number of words: two read best.
 PAIR_FACTOR = 0.74  # The price of joining two phrases.
 MEANING = 5.0  # What a unit of cosine is worth, against the logarithm of a name's value.
+JOINERS = {"en": " and ", "de": " und ", "fr": " et ", "nl": " en ", "pt": " e ", "it": " e ", "ru": " и "}
+JOINERS |= {"pl": " i ", "zh": "与", "ja": "と", "th": "และ"}
 
 Embed = Callable[[list[str]], np.ndarray]
 
@@ -105,7 +107,7 @@ def name_topics(
     if embed is not None and centres is not None:
         _embed_candidates({n: topics[n] for n in nodes if n not in fixed}, tree, embed, centres)
 
-    joiner = " and " if analyzer.language == "en" else " & "
+    joiner = " & " if analyzer.others else JOINERS.get(analyzer.language, " & ")
     taken = {_outline(name) for name in fixed.values()}
     chosen: dict[int, _Name] = {}
     meanings: set[frozenset[int]] = set()

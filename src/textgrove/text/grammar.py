@@ -57,12 +57,12 @@ def word_roles(folded: pl.Series, is_stop: pl.Series, language: str) -> np.ndarr
     return np.bitwise_or.reduce([has.to_numpy() * np.uint8(role) for role, has in flags.items()])
 
 
-def word_merits(words: pl.Series, language: str) -> np.ndarray:
+def word_merits(words: pl.Series, languages: tuple[str, ...]) -> np.ndarray:
     """How fit each word, as spelt, is to name a subject: from near 0 for an identifier to 1."""
     word = pl.col("word")
     size = word.str.len_chars()
     humps = word.str.count_matches(r"[a-z0-9][A-Z][a-zA-Z]|[A-Z]{2}[a-z]{2}")
-    vague = _VAGUE_ENGLISH.split() if language == "en" else []
+    vague = _VAGUE_ENGLISH.split() if "en" in languages else []
     merit = (
         pl.when(word.str.contains(r"^\d{1,2}$"))
         .then(0.3)
@@ -70,9 +70,9 @@ def word_merits(words: pl.Series, language: str) -> np.ndarray:
         .then(0.02)
         .when((humps > 1) | ((humps > 0) & (size > 10)) | (size > 40))
         .then(0.05)
-        .when(word.str.to_lowercase().is_in(vague) | word.str.contains("^[a-z]$"))
+        .when(word.str.to_lowercase().is_in(vague) | word.str.contains(r"^([a-z]|\p{Hiragana}{1,3})$"))
         .then(0.1)
-        .when(word.str.contains(r"^\d|^[A-Z]$"))
+        .when(word.str.contains(r"^\d|^[A-Z\p{Han}]$"))
         .then(0.4)
         .when(humps > 0)
         .then(0.7)

@@ -15,6 +15,7 @@ import polars as pl
 import scipy.sparse as sp
 
 from textgrove.text.grammar import Role, word_merits, word_roles
+from textgrove.text.segments import SEAM
 from textgrove.text.terms import Analyzer
 from textgrove.text.tokens import pool_words, scan
 
@@ -100,6 +101,7 @@ class Phrases:
                 seen[s] * (2 - s.islower()),
             ),
         )
+        best = best.replace(SEAM, "")
         return re.sub(r"['’][sS]$", "", best) + ("." if best[-2:-1] == "." else "")
 
 
@@ -112,7 +114,7 @@ def find_phrases(texts: pl.Series, analyzer: Analyzer) -> Phrases:
 
     counts, ends = np.diff(by_phrase.indptr), places + lengths[ids] - 1
     token_terms = word_terms[tokens.words]
-    token_merits = word_merits(words, analyzer.language)[tokens.words] * (token_terms >= 0)
+    token_merits = word_merits(words, analyzer.languages)[tokens.words] * (token_terms >= 0)
     token_merits[tokens.roles & Role.NEGATION > 0] = 1
     form_merits = _share(tokens.forms, token_merits * np.where(tokens.debris, 0.5, 1))
     within = np.arange(MAX_WORDS) < lengths[:, None]
@@ -122,7 +124,11 @@ def find_phrases(texts: pl.Series, analyzer: Analyzer) -> Phrases:
         [(terms[:, i] == terms[:, j]) & (terms[:, i] >= 0) for i in range(MAX_WORDS) for j in range(i)]
     )
 
-    word_nouns = _nouns(tokens)[tokens.forms[example]]
+    titled = words.str.contains(r"^\p{Lu}\p{Ll}").to_numpy()[tokens.words]
+    german = analyzer.language == "de"  # Its nouns have capitals, which therefore mark no proper name.
+    capitals = words.str.contains(r"^\p{Lu}").to_numpy()[tokens.words]
+    form_nouns = _share(tokens.forms, capitals) if german and capitals.mean() > 0.1 else _nouns(tokens)
+    word_nouns = form_nouns[tokens.forms[example]]
     nouns = word_nouns[np.arange(n_phrases), lengths - 1]
     negated = tokens.roles[example] & Role.NEGATION > 0
     # "Won't open" and "transfer failed" read well, though they end in no noun.
@@ -138,7 +144,6 @@ def find_phrases(texts: pl.Series, analyzer: Analyzer) -> Phrases:
     quality *= (
         1 - 0.99 * _share(ids, bond[places] | (bond[ends + 1] & ~numbered) | tokens.debris[places]) ** 2
     )
-    titled = words.str.contains(r"^\p{Lu}\p{Ll}").to_numpy()[tokens.words]
     content = np.flatnonzero(token_terms[:-1] >= 0)
     return Phrases(
         presence=_presence(tokens, places, ids, (len(texts), n_phrases)),
@@ -147,7 +152,7 @@ def find_phrases(texts: pl.Series, analyzer: Analyzer) -> Phrases:
         merits=form_merits[tokens.forms[example]] * within,
         quality=quality,
         nouns=nouns,
-        proper=_share(ids, titled[ends]),
+        proper=_share(ids, titled[ends]) * (not german),
         lengths=lengths,
         _places=by_phrase,
         _tokens=tokens,
@@ -239,7 +244,9 @@ def _punctuation(text: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tupl
     size = ends - starts
     short = (size <= 3) & (text[starts] > ord("9"))
     dotted = (last == ord(".")) & short & ((size == 1) == (np.append(0, size[:-1]) == 1))
-    joints = np.select([width != 1, last == ord(" "), _among(last, b"-&") | dotted], [_BREAK, _SPACE, _BOND])
+    joints = np.select(
+        [width != 1, _among(last, f" {SEAM}".encode()), _among(last, b"-&") | dotted], [_BREAK, _SPACE, _BOND]
+    )
     joints[0] = _BREAK
     return joints.astype(np.uint8), debris, new_line | ((joints == _BREAK) & (first != ord(",")))
 

@@ -36,19 +36,27 @@ class Analyzer:
         Whether to drop the language's stop words.
     stem : bool
         Whether to reduce words to their Snowball stems.
+    others : tuple of str
+        Further languages, whose stop words are dropped too.
     """
 
     language: str = "en"
     stop_words: bool = True
     stem: bool = True
+    others: tuple[str, ...] = ()
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return (self.language, *self.others)
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "others", tuple(self.others))  # JSON gives it back as a list.
         if not (isinstance(self.language, str) and re.fullmatch("[a-z]{2,3}", self.language)):
             raise TextgroveError(f'The language must be a code such as "en" or "de", not {self.language!r}.')
 
     def terms(self, words: pl.Series) -> pl.Series:
         """Each word's term, or null for a stop word."""
-        stops = _stop_words(self.language) if self.stop_words else []
+        stops = [word for code in self.languages if self.stop_words for word in _stop_words(code)]
         terms = words.str.to_lowercase()
         unusual = words.str.contains("[^0-9A-Za-z]").arg_true()
         folded = pl.Series([fold(word) for word in words.gather(unusual).to_list()], dtype=pl.String)

@@ -1,7 +1,8 @@
 """The tokeniser: texts in, a number for each word out, with no Python object made per token.
 
 A word is a run of Unicode letters and digits with their combining marks. It keeps an apostrophe between two
-letters ("don't"), "++" after a Latin letter ("C++") and "#" after a lone one ("C#").
+letters ("don't"), "++" after a Latin letter ("C++") and "#" after a lone one ("C#"). Scripts without spaces
+are first cut into words by dictionary.
 
 Texts are read as UTF-8, a chunk at a time. One pass blanks every byte outside a word, a second finds the
 words' edges, and a third numbers the words in a hash table. Few of their branches depend on the text.
@@ -17,6 +18,7 @@ import polars as pl
 from numba import njit
 
 from textgrove.core.threads import parallel_map
+from textgrove.text.segments import segmented
 
 CHUNK_BYTES = 1 << 20
 
@@ -80,6 +82,7 @@ def chunk_rows(texts: pl.Series) -> list[slice]:
 
 def scan(texts: pl.Series, *, lower: bool) -> Scan:
     """Find the tokens of a String series, on this thread. With `lower`, A to Z count as a to z."""
+    texts = segmented(texts)
     joined = texts.fill_null("").str.join("\n").cast(pl.Binary).item()
     text = np.frombuffer(b"".join([b"\n", joined, b"\n" * _PADDING]), np.uint8)
     letters = np.empty(len(text), np.uint8)

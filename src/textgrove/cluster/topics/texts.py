@@ -1,5 +1,6 @@
 """The topic tree on raw texts: read them as words and vectors, fit on a sample, and place them all."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -16,23 +17,27 @@ from textgrove.core.threads import spans
 from textgrove.errors import TextgroveError
 from textgrove.progress import notice, stage
 from textgrove.text.budget import Budget, budget_vectors, fit_budget
-from textgrove.text.encoder import ENGLISH, Encoder
+from textgrove.text.encoder import ENGLISH, MULTILINGUAL, Encoder
 from textgrove.text.encoder_files import EncoderUnreachable
 from textgrove.text.keys import text_keys
+from textgrove.text.languages import language_shares, text_languages
 from textgrove.text.terms import Analyzer, count_terms
 from textgrove.text.weighting import document_frequencies
 
 MOST_TERMS = 30_000
 FEW_TEXTS = 500  # With fewer than this, a term of one text alone is kept.
+MAIN_LANGUAGE = 0.8  # With a smaller share than this, no language's words are used beside the vectors.
 CHUNK = 16_384
 
 
-def load_encoder(encoder: Any) -> Any:
+def load_encoder(encoder: Any, languages: tuple[str, ...]) -> Any:
     """The object, or None, that `encoder` stands for: "auto", "none", a name, a folder, or itself."""
     if not isinstance(encoder, str):
         return encoder
+    if encoder == "auto":
+        encoder = ENGLISH if languages == ("en",) else MULTILINGUAL
     try:
-        return None if encoder == "none" else Encoder(ENGLISH if encoder == "auto" else encoder)
+        return None if encoder == "none" else Encoder(encoder)
     except EncoderUnreachable as error:
         notice(f"{error} Going on with words only; --encoder none does so without trying.")
         return None
@@ -43,6 +48,16 @@ def has_content(texts: pl.Series, counts: sp.csr_array | None) -> np.ndarray:
     if counts is not None:
         return np.diff(counts.indptr) > 0
     return texts.str.contains(r"[\p{L}\p{N}]").fill_null(False).to_numpy()
+
+
+def _count(
+    texts: pl.Series, analyzer: Analyzer, terms: Sequence[str], *, beside_vectors: bool
+) -> tuple[sp.csr_array, list[str]]:
+    """Count terms. Words would group texts by language, so beside vectors only the main language's count."""
+    if beside_vectors and analyzer.others:
+        foreign = [row for row, code in enumerate(text_languages(texts)) if code in analyzer.others]
+        texts, analyzer = texts.clone().scatter(foreign, ""), replace(analyzer, others=())
+    return count_terms(texts, analyzer, terms)
 
 
 def _encode(encoder: Any, texts: pl.Series) -> np.ndarray:
@@ -87,7 +102,7 @@ class TextModel:
         placement = Placement.nowhere(len(texts), self.topics.anchors.shape[1])
         with stage("Placing documents", len(texts)) as advance:
             for span in spans(len(texts), CHUNK):
-                counts, _ = count_terms(texts[span], self.analyzer, self.terms)
+                counts, _ = _count(texts[span], self.analyzer, self.terms, beside_vectors=self.width > 0)
                 kept = np.flatnonzero(has_content(texts[span], None if self.width else counts))
                 if len(rows := span.start + kept):
                     given = self._vectors(texts.gather(rows)) if vectors is None else unit(vectors[rows])
@@ -115,20 +130,24 @@ def fit_texts(
     encoder: Any,
     vectors: np.ndarray | None,
     copies: np.ndarray,
-    language: str = "en",
+    language: str | None = None,
 ) -> tuple[TextModel, Placement]:
     """Fit a tree on distinct texts, in any order, and place them.
 
     `vectors` stand in for the encoder's. `copies` counts each text's documents, which only orders siblings.
+    Without a `language`, the languages are detected.
     """
-    encoder = None if vectors is not None and encoder == "auto" else load_encoder(encoder)
     order = np.argsort(text_keys(texts), kind="stable")
     order = order[has_content(texts, None)[order]]
     rows = order[:SAMPLE]
-    analyzer = Analyzer(language)
+    shares = {language: 1.0} if language else language_shares(texts.gather(rows))
+    main, *others = shares
+    analyzer = Analyzer(main, others=tuple(others))
+    encoder = None if vectors is not None and encoder == "auto" else load_encoder(encoder, analyzer.languages)
+    words_only = encoder is None and vectors is None
     with stage("Counting words"):
-        counts, terms = count_terms(texts.gather(rows), analyzer)
-    if encoder is None and vectors is None:
+        counts, terms = _count(texts.gather(rows), analyzer, (), beside_vectors=not words_only)
+    if words_only:
         kept = has_content(texts, counts)
         rows, counts = rows[kept], counts[kept]
     if len(rows) == 0:
@@ -137,7 +156,9 @@ def fit_texts(
             f"{' and stop words' if len(order) else ''}. Check that --text names the right column."
         )
     df = document_frequencies(counts)
-    columns = np.argsort(-df, kind="stable")[:MOST_TERMS]
+    columns = np.argsort(-df, kind="stable")[
+        : MOST_TERMS if words_only or not others or shares[main] >= MAIN_LANGUAGE else 0
+    ]
     columns = np.sort(columns[df[columns] >= (2 if len(rows) >= FEW_TEXTS and df.max(initial=0) > 1 else 1)])
 
     budget = None
