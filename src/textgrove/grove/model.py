@@ -47,7 +47,7 @@ class Model:
             "encoder": self.encoder,
             "revision": self.revision,
             "analyzer": asdict(self.texts.analyzer),
-            "names": list(self.cleaner.names),
+            "cleaner": {"names": list(self.cleaner.names), "tags": list(self.cleaner.tags)},
         }
         sums = topics.term_sums
         groups: dict[str, Mapping[str, Any]] = {
@@ -84,7 +84,10 @@ class Model:
             encoder = Encoder(settings["encoder"], settings["revision"])
         budget = Budget(**groups["budget"]) if "budget" in groups else None
         texts = TextModel(Analyzer(**settings["analyzer"]), terms, encoder, budget, topics)
-        cleaner = Cleaner(tuple(groups["cleaner"]["lines"].tolist()), tuple(settings["names"]))
+        words = settings["cleaner"]
+        cleaner = Cleaner(
+            tuple(groups["cleaner"]["lines"].tolist()), tuple(words["names"]), tuple(words["tags"])
+        )
         return cls(texts, settings["encoder"], settings["revision"], cleaner)
 
 

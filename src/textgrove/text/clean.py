@@ -72,6 +72,8 @@ class Cleaner:
         The 64-bit hashes of the lines that are boilerplate.
     names : tuple of str
         The names to remove.
+    tags : tuple of str
+        The mailing lists' tags to remove from the start of a text.
 
     Examples
     --------
@@ -82,6 +84,7 @@ class Cleaner:
 
     lines: tuple[int, ...] = ()
     names: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
 
     @classmethod
     def fit(cls, texts: Iterable[str | None], people: Sequence[str] = ()) -> "Cleaner":
@@ -101,10 +104,10 @@ class Cleaner:
 
     @classmethod
     def _learn(cls, texts: pl.Series, people: Sequence[str]) -> "Cleaner":
-        from textgrove.text.clean_pile import recurring_lines, sender_names  # Late, as it loads numba.
+        from textgrove.text.clean_pile import list_tags, recurring_lines, sender_names  # Loads numba.
 
         texts = texts.filter(texts != "").unique()
-        return cls(tuple(recurring_lines(texts).tolist()), sender_names(texts, people))
+        return cls(tuple(recurring_lines(texts).tolist()), sender_names(texts, people), list_tags(texts))
 
     def _finish(self, given: Cleaned) -> Cleaned:
         from textgrove.text.clean_pile import without_lines, without_names
@@ -117,11 +120,13 @@ class Cleaner:
             return part.becoming(without_names(part.texts, self.names), Kind.SENDER_NAMES)
 
         cleaned = given
+        for tag in self.tags:
+            cleaned = cleaned.becoming(cleaned.texts.str.strip_prefix(tag), Kind.MAIL_HEADERS)
         if self.lines:
             cleaned = cleaned.where(cleaned.texts.str.contains("\n", literal=True), drop_lines)
         if self.names:
             cleaned = cleaned.where(cleaned.texts.str.contains_any(list(self.names)), drop_names)
-        return cleaned.where(pl.Series(cleaned.kinds != given.kinds), lambda part: _answers(_tidy(part)))
+        return cleaned.where(cleaned.texts != given.texts, lambda part: _answers(_tidy(part)))
 
 
 def _untouched(texts: Iterable[str | None]) -> Cleaned:

@@ -8,11 +8,16 @@ import numpy as np
 import polars as pl
 from numba import njit
 
+from textgrove.text.clean_rules import LEADING_TAG
+
 FEWEST_TEXTS = 5
 LONG_LINE = 40  # In bytes of letters and digits, about eight words.
 TEMPLATE_SHARE = 0.05
 NEARLY_ALL = 0.8
-ORDINARY_SHARE = 0.2
+TAG_SHARE = 0.5
+LONGEST_NAME = 4  # In words. A longer one is an organisation's.
+ORDINARY_SHARE = 0.15
+EVIDENCE_BYTES = 10_000_000
 
 _ROLES = frozenset(
     """
@@ -28,8 +33,10 @@ _ALSO_WORDS = frozenset(
     summer the van von white will winter wood young
     """.split()  # noqa: SIM905
 )
-_ARTICLES = ["the", "The", "a", "my", "der", "die", "das", "den", "dem", "ein", "eine", "Der", "Die", "Das"]
-_CAPITALISED = r"\p{Ll}*\p{Lu}[\p{L}\p{M}\p{N}_]*"
+_BEFORE_THINGS = """
+    the The a A an my our your this in In at on New San St der die das den dem ein eine im Der Die Das
+""".split()  # noqa: SIM905
+_CAPITALISED = r"\p{Ll}*\p{Lu}[\p{L}\p{M}\p{N}_]*(?:['’]t)?"
 
 
 @njit(cache=True, nogil=True)
@@ -101,6 +108,12 @@ def without_lines(texts: pl.Series, keys: np.ndarray) -> pl.Series:
     return texts.clone().scatter(rows, kept["text"].list.join("\n"))
 
 
+def list_tags(texts: pl.Series) -> tuple[str, ...]:
+    """The tags, such as "[R]", that open so many texts that they can only name a mailing list."""
+    counts = texts.str.extract(LEADING_TAG, 0).drop_nulls().alias("tag").value_counts()
+    return tuple(sorted(counts.filter(pl.col("count") >= max(FEWEST_TEXTS, TAG_SHARE * len(texts)))["tag"]))
+
+
 def sender_names(texts: pl.Series, people: Sequence[str]) -> tuple[str, ...]:
     """The spellings to remove: whole names, and those of their words that the pile has no other use for."""
     whole, parts = set(), set()
@@ -114,22 +127,21 @@ def sender_names(texts: pl.Series, people: Sequence[str]) -> tuple[str, ...]:
             continue
         if len(words) > 1 or (name.lower() == name.upper() and len(name) > 2):
             whole |= {" ".join(words), name if not name.islower() else " ".join(words)}
-        if not any(roles):
+        if not any(roles) and len(words) <= LONGEST_NAME:
             parts |= {w for w in words if len(w) > 2 and w[0].isupper() and w.lower() not in _ALSO_WORDS}
-    if parts:
-        ends = " .,?!\n"
-        named = {word: word for word in parts}
-        ordinary = {f" {word.lower()}{end}": word for word in parts for end in ends}
-        ordinary |= {f" {article} {word} ": word for word in parts for article in _ARTICLES}
-        uses, other_uses = _occurrences(texts, named), _occurrences(texts, ordinary)
-        parts = {word for word in parts if other_uses.get(word, 0) <= ORDINARY_SHARE * uses.get(word, 0)}
-    return tuple(sorted(whole | parts))
+    return tuple(sorted(whole | (parts - _ordinary(texts, parts) if parts else parts)))
 
 
-def _occurrences(texts: pl.Series, words: dict[str, str]) -> dict[str, int]:
-    """How often each word occurs, given a mapping from its spellings to it."""
-    found = texts.str.extract_many(sorted(words), overlapping=True).explode(empty_as_null=False)
-    return dict(found.replace(words).alias("word").value_counts().iter_rows())
+def _ordinary(texts: pl.Series, words: set[str]) -> set[str]:
+    """Those of the capitalised words that the pile also writes in lower case, or as things and places."""
+    sizes = texts.str.len_bytes()
+    sample = texts.filter(sizes % (1 + sizes.cast(pl.Int64).sum() // EVIDENCE_BYTES) == 0)
+    tokens = sample.str.extract_all(r"[^\s,;:!?.()\"]+").explode(empty_as_null=True).to_frame("word")
+    word, lower = pl.col("word"), {word.lower(): word for word in sorted(words)}
+    other_use = word.is_in(list(lower)) | word.shift(1).is_in(_BEFORE_THINGS).fill_null(False)
+    uses = tokens.with_columns(other=other_use).filter(word.is_in([*words, *lower]))
+    shares = uses.group_by(word.replace(lower)).agg(pl.col("other").mean())
+    return set(shares.filter(pl.col("other") > ORDINARY_SHARE)["word"])
 
 
 def without_names(texts: pl.Series, names: Sequence[str]) -> pl.Series:
@@ -138,6 +150,6 @@ def without_names(texts: pl.Series, names: Sequence[str]) -> pl.Series:
     def fenced(strings: pl.Series) -> pl.Series:
         return strings.str.replace_all(_CAPITALISED, "\x01${0}\x02")
 
-    longest_first = fenced(pl.Series(sorted(names, key=len, reverse=True))).to_list()
-    patterns = [name + owner for name in longest_first for owner in ("'s", "’s", "")]
-    return fenced(texts).str.replace_many([*patterns, "\x01", "\x02"], [""], leftmost=True)
+    patterns = fenced(pl.Series(sorted(names, key=len, reverse=True)))
+    marked = fenced(texts).str.replace_many(patterns.to_list(), ["\x00"], leftmost=True)
+    return marked.str.replace_all(r"\x00(?:['’]s)?|[\x01\x02]", "")

@@ -71,7 +71,9 @@ TIDYING = Step(
 _BLOCK = _any("p div h[1-6] ul ol dl table blockquote section article header footer pre hr body html center")
 _BREAK = _any("br li tr dt dd title")
 _INLINE = _any("a b i u s em strong span font code tt small big sub sup inf mark strike del ins abbr cite")
-_OTHER = _any("td th thead tbody tfoot img meta link head nav main figure figcaption details summary o:p")
+_OTHER = _any(
+    "td th thead tbody tfoot img meta link head nav main figure figcaption details summary nobr o:p"
+)
 _TAG = f"(?:{_BLOCK}|{_BREAK}|{_INLINE}|{_OTHER}|script|style)"
 _REST = r"(?:\s+[a-z:-]+\s*=[^<>]*)?\s*/?>"
 # A lone tag, as in "how to centre a <div>", is being talked about.
@@ -101,13 +103,13 @@ ENTITY = "&(?:#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6}|[A-Za-z][A-Za-z0-9]{1,9});"
 
 _URL = r"(?:(?:https?|ftp)://|mailto:)"
 WIKI = [
-    Step(Kind.MARKUP, "<!--", [Rule(r"(?s)<!--.*?-->", " ")]),
+    Step(Kind.MARKUP, "<!--", [Rule(r"(?s)<!--[\s\[].*?-->", " ")]),
     Step(
         Kind.MARKUP,
         r"[{`]",
         [
             Rule(r"\{(?:code|noformat|quote|panel|color)(?::[^{}\n]*)?\}|```+[a-z+#]*(?m:$)|```+", " "),
-            Rule(r"\{[*_+}-]\}|\{\}"),
+            Rule(r"\{[*_+-]\}|\{\{\{\}|\{\}\}\}"),
             Rule(r"\{\{([^{}\n]+)\}\}", "${1}"),
             Rule(r"`([^`\n ]+)`", "${1}"),
         ],
@@ -127,7 +129,7 @@ WIKI = [
         r"## |(?:\A|\n)(?:h[1-6]\.|bq\.|#) |\*\*|\[[ xX]\] ",
         [
             Rule(r"(?m)^(?:h[1-6]\.|bq\.|#{2,6}) +|\A# +|^ *[-*] \[[ xX]\] "),
-            Rule(r"\*\*([A-Za-zÀ-ž][^*\n]*[^*\s])\*\*", "${1}"),
+            Rule(r"(^|[\s(])\*\*([A-Za-zÀ-ž][^*\n]*[^*\s])\*\*", "${1}${2}"),
         ],
     ),
 ]
@@ -154,6 +156,7 @@ _ANNOTATION = _any("""
     Service Controller RequestMapping Configuration Input Output property staticmethod classmethod dataclass
     media import font-face keyframes param return interface synthesize selector
 """)
+_ABOUT_CODE = "(?i:annotat|decorator)|Hibernate|Spring|JPA|JUnit|Java|Objective-C|CSS"
 MENTIONS = Step(
     Kind.MENTIONS,
     r"@|\[~",
@@ -161,7 +164,7 @@ MENTIONS = Step(
         Rule(r"\[~[^\[\]\s]+\]|<@[!&]?[0-9A-Z]+>"),
         # An annotation or a package, such as @angular/core, is no person.
         Rule(rf"(^|[\s(,.])@({_ANNOTATION}{_B}|[A-Za-z]+[/(])", "${1}${2}"),
-        Rule(rf"(?m)(^|[\s(,.])@[A-Za-z_][0-9A-Za-zÀ-ž_]+(?:[.-]{_WORD}+)*:?", "${1}"),
+        Rule(rf"(?m)(^|[\s(,.])@[A-Za-z_][0-9A-Za-zÀ-ž_]+(?:[.-]{_WORD}+)*:?", "${1}", unless=_ABOUT_CODE),
     ],
 )
 
@@ -264,6 +267,7 @@ QUOTES = [
         Kind.QUOTED_REPLIES,
         rf"{_WROTE}[^\n:]*{_COLON}{_GAP}(?:\n|\z)",
         [
+            Rule(rf"\n(?:[:}}](?: |(?m:$))|{_GAP}[:}}|#%]?[A-Z]{{0,3}}>)", "\n> "),
             Rule(rf"\n{_DATED}(?s:.*)", unless=rf"\n{_GAP}>|{_FORWARDED}"),
             Rule(rf"{_LINE}{_DATED}"),
             Rule(rf"{_LINE}(?:In (?:article )?<.*\n?.*|.*@.*){_WROTE}:{_END}"),
@@ -271,7 +275,7 @@ QUOTES = [
         ],
     ),
     Step(Kind.QUOTED_REPLIES, ">", [Rule(rf"(?m:^)(?:{_MAYBE_QUOTED}\n)*{_QUOTED}(?:\n{_MAYBE_QUOTED})*")]),
-    Step(Kind.QUOTED_REPLIES, "\n:", [Rule(r"\n:(?: .*)?(?:\n+:(?: .*)?)+(?m:$)")]),
+    Step(Kind.QUOTED_REPLIES, "\n:", [Rule(r"(?:\n:(?: .*)?(?m:$)){2,}")]),
 ]
 _REPLY = r"(?:(?i:re|fwd?)|AW|Aw|WG|SV|Sv|TR|RV|Antw|Odp|回复|答复|转发)(?:\[[0-9]+\])? ?[:：]"
 _LIST_TAG = r"\[(?:(?i:[a-z0-9.-]+[-_](?:list|l|users?|dev|devel|discuss|announce|help|talk)|external|ext))\]"
@@ -290,7 +294,7 @@ HEADERS = [
     Step(
         Kind.MAIL_HEADERS,
         rf"\A *(?:{_REPLY}|\[)",
-        # Any tag beside "Re:" is taken for a list's. Alone, "[urgent]" is part of the subject.
+        # A list puts its tag before "Re:". Otherwise "[urgent]" is part of the subject.
         [Rule(rf"\A *(?:(?:\[[^\[\]\s]+\] *)?(?:{_REPLY} *)+(?:{_LIST_TAG} *)?|{_LIST_TAG} *)+")],
     ),
 ]
@@ -302,7 +306,7 @@ _HELLO = _any("""
 _EVERYONE = _any("all everyone there team folks guys support zusammen Damen~und~Herren Sir~or~Madam à~tous")
 _BYE = _any("""
     (?:(?:with~)?(?:best|kind|kindest|warm|many)~|thanks~(?:and|&)~)?(?:regards|wishes|thanks) thank~you cheers
-    thanks~(?:in~advance|again|a~lot) best all~the~best (?:yours~)?sincerely yours(?:~truly|~faithfully)? thx
+    thanks~(?:in~advance|again|a~lot) best all~the~best (?:yours~)?sincerely yours(?:~truly|~faithfully)? thx thanx
     (?:mit~)?(?:freundlichen?|besten?|viele|liebe)~gr(?:ü|ue)(?:ß|ss)en? gruß mfg danke cordialement merci saludos
     un~saludo atentamente gracias cordiali~saluti grazie met~vriendelijke~groet(?:en)? atenciosamente
 """)
@@ -334,8 +338,10 @@ SIGNATURES = [
     ),
     Step(
         Kind.GREETINGS_AND_SIGNATURES,
-        r"\n-- ?\n",
+        r"\n--|__\n.* mailing list",
         [
+            Rule(r"\n_{20,}\n.* mailing list.*(?:\n.+)*"),
+            Rule(rf"\n-- ?{_NAME}(?: {_NAME}){{0,2}}\s*\z"),
             Rule(r"\n-- (?:\n+.+){1,20}\s*\z"),
             Rule(r"\n--(?:\n+.{1,80}){1,8}\s*\z", unless=r"\n--\n(?s:.*)\n--\n"),
         ],
@@ -361,6 +367,8 @@ SIGNATURES = [
         ],
     ),
 ]
+
+LEADING_TAG = r"\A\[[^\[\]\s]{1,40}\]"
 
 # Abstracts
 
