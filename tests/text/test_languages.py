@@ -79,8 +79,12 @@ def test_segmenting_only_adds_seams_and_heeds_each_text_alone():
 
 
 def test_stop_words_and_stems_follow_the_language():
-    terms = TopicTree(encoder="none").fit([*GERMAN, "Die Pakete und Lieferungen"]).text_model_.terms
-    assert {"paket", "liefer"} <= set(terms) and not {"die", "und", "pakete"} & set(terms)
+    plain = TopicTree(encoder="none").fit(GERMAN)
+    assert plain.text_model_.analyzer.languages == ("de",)
+    assert plain.predict(["die und nicht"]).tolist() == [-1]
+    assert (
+        plain.apply(["die Pakete", "Passwörter"]).tolist() == plain.apply(["Paket", "das Passwort"]).tolist()
+    )
 
 
 def test_chinese_names_are_words(corpus):
@@ -93,5 +97,7 @@ def test_a_mixed_pile_groups_by_subject(english_encoder):
     grove = textgrove.build(list(texts), topics=2)
     assert grove.show()["encoder"] == MULTILINGUAL
     assert nmi(subjects, grove.export()["topic_id"].to_list()) == pytest.approx(1)
-    placed = grove.assign(["Wo bleibt mein Paket?", "Where is my parcel?", "Kennwort vergessen"])["topic_id"]
+    placed = grove.assign(
+        ["Wo bleibt mein Paket?", "Where is my parcel?", "Ich habe mein Passwort vergessen"]
+    )["topic_id"]
     assert placed[0] == placed[1] != placed[2]

@@ -16,7 +16,7 @@ from textgrove.text.terms import Analyzer, count_terms
 
 PLAIN = Analyzer(stop_words=False, stem=False)
 PIECES = [
-    *"aabCZ019   \n\0.-_'’+#!é\u0301ßதி中😀\ufe0f\xad𐐀",
+    *"aabCZ019   \n\0.-_'’+#!é\u0301ßதி한😀\ufe0f\xad𐐀",
     "++",
     "abcdefg",
     "abcdefgh",
