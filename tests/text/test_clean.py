@@ -26,6 +26,7 @@ PROSE = [
     "Review\nThanks!\nBut it still crashes on start.",
     "As Shakespeare wrote:\nall the world is a stage",
     "The © 2019 in the footer is old",
+    "Copyright 2019 is still shown\nPlease update the footer",
     "Copyright law is hard. We ask (a) who and (c) why.",
     "Crash\nat startup (every time)\nat 10:30:15 today",
     "2021-03-04 10:00:00 Ann: the printer is on fire",
@@ -40,7 +41,9 @@ NOISY = {
     "<p>The caf&eacute; is <b>sh</b>ut.</p><p>Why?<br />No idea</p>": "The café is shut.\n\nWhy?\nNo idea",
     "<html><style>p {x: y}</style><!-- c --><div class='a'>Text</div></html>": "Text",
     "Britain #39;s &lt;b&gt;economy&lt;/b&gt;": "Britain's economy",
-    "## Bug\nSee [the guide](https://a.org/b) on **slow** `save` ![x](y.png)": "Bug\nSee the guide on slow save",
+    "## Bug\nSee [the guide](https://a.org/b) on **slow** `save` ![x](y.png)": (
+        "Bug\nSee the guide on slow save"
+    ),
     "h2. Bug\n{{save}} fails, [see here|http://a.org] !shot.png|width=3!": "Bug\nsave fails, see here",
     "Write to ann@example.org or www.example.org/help today": "Write to or today",
     "[~ann] and @bob_1 please look": "and please look",
@@ -50,11 +53,15 @@ NOISY = {
     "Fails\nTypeError: x\n    at run (/a/b.js:1:2)\n    at /a/c.js:3:4": "Fails",
     "Fails\nSystem.IO.IOException: x\n   at A.B.C(String s) in C:\\a.cs:line 3": "Fails",
     "Fails\n2021-07-13 13:02:45,523 WARN pool: no groups\nWhy?": "Fails\nWhy?",
-    "Re: AW: [tools-list] Proxy\nSet it.\n\nOn Mon, 4 Jan 2021, Ann wrote:\n> It hangs\n> 5 times": "Proxy\nSet it.",
+    "Re: AW: [tools-list] Proxy\nSet it.\n\nOn Mon, 4 Jan 2021, Ann wrote:\n> It hangs\n> 5 times": (
+        "Proxy\nSet it."
+    ),
     "Ja.\n\nAm 04.01.2021 um 10:00 schrieb Ann <a@b.de>:\nGeht es?": "Ja.",
     "Done.\n\nFrom: Ann\nSent: Monday\nTo: Bob\nSubject: Keys\n\nOld words": "Done.",
     "Done.\n-----Original Message-----\nFrom: Ann\n\nOld words": "Done.",
-    "Fwd: Keys\n\nFrom: Ann\nDate: Monday\nSubject: Keys\nTo: Bob\n\nI lost them": "Keys\n\nKeys\n\nI lost them",
+    "Fwd: Keys\n\nFrom: Ann\nDate: Monday\nSubject: Keys\nTo: Bob\n\nI lost them": (
+        "Keys\n\nKeys\n\nI lost them"
+    ),
     "From: a@b.org (Ann)\nSubject: Re: Taxis\nOrganization: HP\nLines: 4\n\nWhere?": "Taxis\n\nWhere?",
     "Proxy\nIt hangs.\n\n-- \nAnn Lee, Example Holdings.": "Proxy\nIt hangs.",
     "Hi Bob,\n\nIt hangs.\n\nKind regards,\nAnn Lee\nHead of Sales\n+1 555 0100": "It hangs.",

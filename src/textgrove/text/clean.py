@@ -1,4 +1,4 @@
-"""Set aside what is no prose, for analysis only: markup, links, code, quoted replies, boilerplate and names."""
+"""Set aside what is no prose, for analysis: markup, links, code, quoted replies, boilerplate and names."""
 
 import html
 from collections.abc import Callable, Iterable, Sequence

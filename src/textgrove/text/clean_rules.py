@@ -1,7 +1,7 @@
 """What is no prose, as regular expressions in the syntax of Rust's regex crate.
 
-A search takes linear time. Replacing every match does too, so long as no failed attempt reads far past a match
-that follows it: a pattern that seeks a distant closing mark has a rule to itself. Word boundaries are ASCII,
+A search takes linear time. Replacing every match does too, so long as no failed attempt reads far past
+the next match: a pattern that seeks a distant closing mark has a rule to itself. Word boundaries are ASCII,
 as Unicode ones would put non-ASCII text on the slow engine.
 """
 
@@ -140,7 +140,8 @@ LINKS = [
         r"://|www\.|mailto:|\[cid:",
         [
             Rule(
-                rf"[<\[]?(?:{_URL}|{_B}www\.[0-9A-Za-z-]+\.|{_B}cid:)[!#-;=?-\\^-~À-ž]*[0-9A-Za-z/=_#-][>\]]?",
+                rf"[<\[]?(?:{_URL}|{_B}www\.[0-9A-Za-z-]+\."
+                rf"|{_B}cid:)[!#-;=?-\\^-~À-ž]*[0-9A-Za-z/=_#-][>\]]?",
                 " ",
             )
         ],
@@ -182,21 +183,29 @@ CODE = Step(
     ],
 )
 _FRAME = (
-    r"(?:at (?:[0-9A-Za-z_$<>`/@+\[\],-]+\.)+[0-9A-Za-z_$<>`\[\],|]+\([^()\n]*\)(?: in .*:line [0-9]+| ~?\[.*\])?"
+    r"(?:at (?:[0-9A-Za-z_$<>`/@+\[\],-]+\.)+[0-9A-Za-z_$<>`\[\],|]+\([^()\n]*\)"
+    r"(?: in .*:line [0-9]+| ~?\[.*\])?"
     r"|at (?:[^\n()]+ \([^()\n]+:[0-9]+:[0-9]+\)|[^\s()]*[./][^\s()]*:[0-9]+:[0-9]+)"
     r"|\.\.\. [0-9]+ (?:more|common frames omitted)|--- End of .* ---)"
 )
-_THROWN = rf"(?:Caused by: |Exception in thread .* |Uncaught |Unhandled exception. )?[0-9A-Za-z_.$]*(?:Exception|Error|Throwable)(?::.*)?"
+_THROWN = (
+    r"(?:Caused by: |Exception in thread .* |Uncaught "
+    r"|Unhandled exception. )?[0-9A-Za-z_.$]*(?:Exception|Error|Throwable)(?::.*)?"
+)
 _LEVEL = _any("TRACE DEBUG INFO NOTICE WARN WARNING ERROR SEVERE FATAL CRITICAL")
 _TIME = "[0-9]{2}:[0-9]{2}:[0-9]{2}"
-_STAMP = rf"\[?(?:[0-9]{{2,4}}[-/.][0-9]{{2}}[-/.][0-9]{{2,4}}[ T]|[A-Z][a-z]{{2}} +[0-9]+,? (?:[0-9]{{4}} )?)?{_TIME}"
+_STAMP = (
+    rf"\[?(?:[0-9]{{2,4}}[-/.][0-9]{{2}}[-/.][0-9]{{2,4}}[ T]|[A-Z][a-z]{{2}} +[0-9]+,? "
+    rf"(?:[0-9]{{4}} )?)?{_TIME}"
+)
 TRACES = [
     Step(
         Kind.TRACES_AND_LOGS,
         r'Traceback \(most|", line [0-9]',
         [
             Rule(
-                rf'(?m)(?:Traceback \(most recent call last\):\n+)?(?:^{_GAP}File ".*", line [0-9].*\n?(?:^    .*\n?)*)+'
+                rf'(?m)(?:Traceback \(most recent call last\):\n+)?(?:^{_GAP}File ".*", line [0-9].*\n?'
+                r"(?:^    .*\n?)*)+"
                 rf"(?:^{_THROWN}$)?|^During handling of the above exception.*|^The above exception was the.*"
             )
         ],
@@ -257,7 +266,8 @@ QUOTES = [
         rf"\n\*?{_FROM}{_COLON}|-- ?{_ORIGINAL}",
         [
             Rule(
-                rf"\n(?:{_GAP}--+ ?{_ORIGINAL} ?--|(?:_+\n+|\n)\*?{_FROM}{_COLON}.*\n(?:.+\n)?\*?{_SENT}{_COLON}.*\n"
+                rf"\n(?:{_GAP}--+ ?{_ORIGINAL} ?--|(?:_+\n+|\n)\*?{_FROM}{_COLON}.*\n"
+                rf"(?:.+\n)?\*?{_SENT}{_COLON}.*\n"
                 rf"(?:.+\n){{0,4}}\*?{_SUBJECT}{_COLON})(?s:.*)",
                 unless=_FORWARDED,
             )
@@ -300,15 +310,18 @@ HEADERS = [
 ]
 
 _HELLO = _any("""
-    Hi Hello Hey Dear Greetings Good~(?:[Mm]orning|[Aa]fternoon|[Ee]vening) Hallo Liebe[rs]? Guten~(?:Tag|Morgen)
-    Sehr~geehrter? Bonjour Salut Cher Chère Hola Estimad[oa]s? Ciao Gentile Buongiorno Beste Hoi Olá Hej
+    Hi Hello Hey Dear Greetings Good~(?:[Mm]orning|[Aa]fternoon|[Ee]vening) Hallo Liebe[rs]?
+    Guten~(?:Tag|Morgen) Sehr~geehrter? Bonjour Salut Cher Chère Hola Estimad[oa]s? Ciao Gentile Buongiorno
+    Beste Hoi Olá Hej
 """)
 _EVERYONE = _any("all everyone there team folks guys support zusammen Damen~und~Herren Sir~or~Madam à~tous")
 _BYE = _any("""
-    (?:(?:with~)?(?:best|kind|kindest|warm|many)~|thanks~(?:and|&)~)?(?:regards|wishes|thanks) thank~you cheers
-    thanks~(?:in~advance|again|a~lot) best all~the~best (?:yours~)?sincerely yours(?:~truly|~faithfully)? thx thanx
-    (?:mit~)?(?:freundlichen?|besten?|viele|liebe)~gr(?:ü|ue)(?:ß|ss)en? gruß mfg danke cordialement merci saludos
-    un~saludo atentamente gracias cordiali~saluti grazie met~vriendelijke~groet(?:en)? atenciosamente
+    (?:(?:with~)?(?:best|kind|kindest|warm|many)~|thanks~(?:and|&)~)?(?:regards|wishes|thanks) thank~you
+    cheers thanks~(?:in~advance|again|a~lot) best all~the~best (?:yours~)?sincerely
+    yours(?:~truly|~faithfully)? thx thanx
+    (?:mit~)?(?:freundlichen?|besten?|viele|liebe)~gr(?:ü|ue)(?:ß|ss)en? gruß mfg danke cordialement merci
+    saludos un~saludo atentamente gracias cordiali~saluti grazie met~vriendelijke~groet(?:en)?
+    atenciosamente
 """)
 _SIGN_OFF = rf"\n{_GAP}(?i:{_BYE})"
 _SIGNED = rf"{_SIGN_OFF}(?:[,.!]*{_GAP}\n\s*|, +)(?:-+ ?)?{_NAME}(?: {_NAME}){{0,2}}{_END}"
@@ -320,7 +333,8 @@ SIGNATURES = [
         r"Sent from |Get Outlook|Von meinem |Envoyé de |Enviado desde ",
         [
             Rule(
-                rf"{_LINE}(?:Sent from (?:my|Mail for|Yahoo|Outlook)|Get Outlook for|Von meinem [^ \n]+ gesendet"
+                rf"{_LINE}(?:Sent from (?:my|Mail for|Yahoo|Outlook)|Get Outlook for"
+                r"|Von meinem [^ \n]+ gesendet"
                 rf"|Envoyé de mon|Enviado desde mi)(?: [^ \n,]+){{0,3}}{_END}"
             )
         ],
@@ -330,7 +344,8 @@ SIGNATURES = [
         r"intended (?:recipient|solely|only)|(?:received|receive) this (?:e-?mail|message) in error",
         [
             Rule(
-                rf"\n{_GAP}(?:CONFIDENTIAL|DISCLAIMER|Confidentiality|Disclaimer|The information (?:contained|in this)"
+                rf"\n{_GAP}(?:CONFIDENTIAL|DISCLAIMER|Confidentiality|Disclaimer|The information "
+                r"(?:contained|in this)"
                 r"|This (?:e-?mail|message|communication),? (?:and any|\(?including|(?:is|may \w+|contains) "
                 r"(?:confidential|privileged|intended))).*(?:\n.+)*"
             )
@@ -359,7 +374,8 @@ SIGNATURES = [
         rf"\A(?:.*\n)?\s*{_HELLO}{_B}",
         [
             Rule(
-                rf"\A(.*\n)??\s*{_HELLO}(?:(?: {_EVERYONE})?[,.!:]*{_END}| {_EVERYONE},|(?: {_NAME}){{1,3}},{_END})"
+                rf"\A(.*\n)??\s*{_HELLO}(?:(?: {_EVERYONE})?[,.!:]*{_END}| {_EVERYONE},|"
+                rf"(?: {_NAME}){{1,3}},{_END})"
                 rf"|\A(.*\n)??\s*(?:Hi|Hello|Dear|Hallo|Bonjour|Hola)(?: (?:M[rs]+|Dr)\.?)?(?: {_NAME})?,",
                 "${1}${2}",
                 unless="Hello,? (?i:world|kitty)",
@@ -375,6 +391,11 @@ LEADING_TAG = r"\A\[[^\[\]\s]{1,40}\]"
 _YEAR = "(?:19|20)[0-9]{2}"
 _ABBREVIATED = r"(?:[A-Z]|Ltd|Inc|Co|al|Corp|Pvt|Pte)\."
 _HOLDER = rf"(?:{_B}{_ABBREVIATED}|[^.\n©])*"
+_YEARS = rf"{_YEAR}(?:[-–]{_YEAR})?[,.]?"
+_CLAIM = (
+    rf"(?:(?:(?:Crown )?Copyright:? )?(?:© ?(?:{_YEARS} ?)?|\([Cc]\) {_YEARS} )|Copyright {_YEARS} )"
+    r"(?:by |the )?(?:[A-ZÀ-Þ]|$)"
+)
 _RIGHTS = r"(?: *(?:Published by|Licensee|All [Rr]ights [Rr]eserved|This is an open access article)"
 PUBLISHERS = Step(
     Kind.PUBLISHER_NOTES,
@@ -383,8 +404,8 @@ PUBLISHERS = Step(
         Rule(r"(?i)\[No (?:abstract|title) available\]"),
         # Only at the start of a sentence: "the © 2019 in the footer is old" is prose.
         Rule(
-            rf"(?m)(^|[.!?][\"')\]]? ){_GAP}(?:(?:Crown )?Copyright:? (?:©|\([Cc]\)|{_YEAR})|© ?(?:[0-9]|[A-Z])"
-            rf"|\(C\) {_YEAR}|\(c\) {_YEAR} [A-Z]){_HOLDER}(?:\.|$){_RIGHTS}{_HOLDER}(?:\.|$))*",
+            rf"(?m)(^|[.!?][\"')\]]? ){_GAP}{_CLAIM}"
+            rf"{_HOLDER}(?:\.|$){_RIGHTS}{_HOLDER}(?:\.|$))*",
             "${1}",
         ),
         Rule(r"(?m)(^|[.!?] )All [Rr]ights [Rr]eserved(?:\.|$)", "${1}"),
