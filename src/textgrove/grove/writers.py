@@ -2,7 +2,8 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +11,10 @@ import polars as pl
 
 from textgrove.errors import TextgroveError
 from textgrove.grove.atomic import replacing
+from textgrove.grove.excel import fitted, width_of
 from textgrove.progress import stage
 from textgrove.sources.cells import as_text, cells_of
 from textgrove.sources.formulas import guard, is_formula_like
-
-EXCEL_ROWS = 1_048_576
-EXCEL_COLUMNS = 16_384
-EXCEL_CHARACTERS = 32_767
-
-_INSTEAD = "Export to .csv, .parquet or .jsonl instead."
 
 
 def check_output(path: str | os.PathLike[str], protected: Iterable[Path | None] = ()) -> None:
@@ -36,12 +32,25 @@ def check_output(path: str | os.PathLike[str], protected: Iterable[Path | None] 
         raise TextgroveError(f"{path}: you may not write there. Choose another place.")
 
 
-def write_table(table: pl.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Write in the format that the suffix names. On any failure, a file already there stays as it was."""
+def write_table(
+    table: pl.DataFrame, path: str | os.PathLike[str], topics: pl.DataFrame | None = None
+) -> None:
+    """Write in the format that the suffix names. A workbook also gets `topics`, as its second sheet."""
+    suffix = Path(path).suffix.lower()
+    with writing(path) as temporary:
+        if suffix == ".xlsx":
+            _write_xlsx(table, temporary, topics)
+        else:
+            _WRITERS[suffix](table, temporary)
+
+
+@contextmanager
+def writing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a file that will take the place of `path`. On any failure, one already there stays as it was."""
     check_output(path)
     try:
         with replacing(path) as temporary:
-            _WRITERS[Path(path).suffix.lower()](table, temporary)
+            yield temporary
     except (OSError, pl.exceptions.ComputeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise TextgroveError(f"{path} could not be written: {cause}.") from error
@@ -76,67 +85,36 @@ def _has_bytes(dtype: Any) -> bool:
     return _has_bytes(dtype.inner) if isinstance(dtype, pl.List | pl.Array) else dtype == pl.Binary
 
 
-def _write_xlsx(table: pl.DataFrame, path: Path) -> None:
+def _write_xlsx(table: pl.DataFrame, path: Path, topics: pl.DataFrame | None = None) -> None:
     import xlsxwriter
 
-    if table.height >= EXCEL_ROWS or table.width > EXCEL_COLUMNS:
-        raise TextgroveError(
-            f"An Excel sheet holds {EXCEL_ROWS - 1:,} rows and {EXCEL_COLUMNS:,} columns, and this table has "
-            f"{table.height:,} and {table.width:,}. {_INSTEAD}"
-        )
-    columns = [_for_excel(cells_of(table, name)) for name in table.columns]
-    _check_lengths(pl.Series(table.columns, dtype=pl.String), lambda index: f"The name of column {index + 1}")
-    for name, cells in zip(table.columns, columns, strict=True):
-        if cells.dtype == pl.String:
-            _check_lengths(cells, lambda index, name=name: f'"{name}" in row {index + 2}')
-
+    sheets = {"Documents": fitted(table)} | ({} if topics is None else {"Topics": fitted(topics)})
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, path.open("wb") as file:
         book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
-        sheet = book.add_worksheet("Documents")
-        sheet.freeze_panes(1, 0)
-        if columns:
-            sheet.autofilter(0, 0, table.height, table.width - 1)
-        bold = book.add_format({"bold": True})
-        for position, (name, cells) in enumerate(zip(table.columns, columns, strict=True)):
-            lengths = as_text(cells.head(200)).str.len_chars().drop_nulls()
-            sheet.set_column(position, position, min(max([len(name) + 2, *lengths]) + 2, 60))
-            _write_text(sheet, 0, position, name, bold)
-        writers = [_cell_writer(book, sheet, cells) for cells in columns]
-        with stage("Writing the workbook", table.height) as advance:
-            for row, values in enumerate(zip(*columns, strict=True), 1):
-                for position, value in enumerate(values):
-                    if value is not None:
-                        writers[position](row, position, value)
-                advance(1)
+        for name, columns in sheets.items():
+            _write_sheet(book, book.add_worksheet(name), columns)
         try:
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
             raise error.args[0] from None
 
 
-def _for_excel(cells: pl.Series) -> pl.Series:
-    """The column as it is if Excel holds its values exactly, and otherwise as text."""
-    dtype = cells.dtype
-    if dtype.is_float():
-        cells = as_text(cells.fill_nan(None)).cast(pl.Float64)  # So that a Float32's 0.1 stays 0.1.
-        exact = cells.is_finite().all()
-    elif dtype.is_numeric():
-        exact = (as_text(cells).str.count_matches("[0-9]") <= 15).all()
-    elif dtype in (pl.Date, pl.Datetime):
-        exact = getattr(dtype, "time_zone", None) is None and cells.dt.year().is_between(1901, 9999).all()
-    else:
-        exact = dtype == pl.Boolean
-    return cells if exact else as_text(cells)
-
-
-def _check_lengths(texts: pl.Series, place: Callable[..., str]) -> None:
-    for index in (texts.str.len_bytes() > EXCEL_CHARACTERS).arg_true():
-        length = len(texts[index].encode("utf-16-le")) // 2  # Excel counts an emoji as two.
-        if length > EXCEL_CHARACTERS:
-            raise TextgroveError(
-                f"{place(index)} has {length:,} characters, and an Excel cell holds {EXCEL_CHARACTERS:,}. "
-                + _INSTEAD
-            )
+def _write_sheet(book: Any, sheet: Any, columns: dict[str, pl.Series]) -> None:
+    height = max(map(len, columns.values()), default=0)
+    sheet.freeze_panes(1, 0)
+    if columns:
+        sheet.autofilter(0, 0, height, len(columns) - 1)
+    bold = book.add_format({"bold": True})
+    for position, (name, cells) in enumerate(columns.items()):
+        sheet.set_column(position, position, width_of(name, cells))
+        _write_text(sheet, 0, position, name, bold)
+    writers = [_cell_writer(book, sheet, cells) for cells in columns.values()]
+    with stage("Writing the workbook", height) as advance:
+        for row, values in enumerate(zip(*columns.values(), strict=True), 1):
+            for position, value in enumerate(values):
+                if value is not None:
+                    writers[position](row, position, value)
+            advance(1)
 
 
 def _cell_writer(book: Any, sheet: Any, cells: pl.Series) -> Callable[[int, int, Any], object]:
@@ -162,4 +140,9 @@ def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> Non
         sheet.write_string(row, column, text, style)
 
 
-_WRITERS = {".csv": _write_csv, ".xlsx": _write_xlsx, ".parquet": _write_parquet, ".jsonl": _write_json_lines}
+_WRITERS: dict[str, Callable[[pl.DataFrame, Path], None]] = {
+    ".csv": _write_csv,
+    ".xlsx": _write_xlsx,
+    ".parquet": _write_parquet,
+    ".jsonl": _write_json_lines,
+}

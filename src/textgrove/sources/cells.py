@@ -88,6 +88,15 @@ def is_filled(column: pl.Series) -> pl.Series:
     return column.str.contains(r"\S").fill_null(False)
 
 
+def filled_lines(text: str) -> tuple[pl.Series, pl.Series]:
+    """The lines that are not blank, and their numbers."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    lines = pl.Series(text.split("\n"), dtype=pl.String)
+    keep = is_filled(lines)
+    return lines.filter(keep), keep.arg_true() + 1
+
+
 def _shared_type(values: list[Any], depth: int) -> Any:
     """The polars type that holds all the values without loss, or None."""
     kinds = set(map(type, values)) - {type(None)}

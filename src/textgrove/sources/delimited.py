@@ -78,6 +78,21 @@ def read_if_tabbed(file: File, text: str) -> Rows | None:
     return None
 
 
+def read_if_table(file: File, text: str) -> Rows | None:
+    """The table in a text of unknown format, if it has a header to show that it is one."""
+    if _SEP_LINE.match(text):
+        return read_delimited(file)
+    if not re.search(r'[^\s,;|"]', text):
+        return None
+    reading = _best_reading(text, file.options.header)
+    if len(reading.first) == 1:
+        named = known(reading.first) and reading.first[0].casefold() == "text"
+    else:
+        regular = reading.regularity == 1 and not reading.dialect.padded and len(reading.head) > 2
+        named = reading.layout.has_header and (regular or (known(reading.first) and reading.regularity > 0.5))
+    return _table(file, text, 0, reading) if named or file.options.header else None
+
+
 def _best_reading(text: str, header: bool | None) -> _Reading:
     single = _read_head(text, 0, _ONE_COLUMN, header)
     top = text[:_HEAD_CHARACTERS]
@@ -115,6 +130,8 @@ def _read_head(text: str, start: int, separator: str, header: bool | None) -> _R
         return _Reading(dialect, rows, find_layout(rows, header))
 
     reading = read(_Dialect(separator))
+    if separator == "\t" and text.startswith("PT\t", start):  # Web of Science knows no quoting.
+        return read(_Dialect(separator, quoted=False))
     if len(reading.first) > 1 and all(cell.startswith(" ") for cell in reading.first[1:]):
         return read(_Dialect(separator, padded=True))
     return reading
@@ -149,7 +166,7 @@ def _table(file: File, text: str, start: int, reading: _Reading) -> Rows:
                 raise
             body = _parse_loose(text, start, replace(dialect, quoted=False), width)
     head = [*reading.head[: layout.start], unguard(pl.Series(reading.first)).to_list()]
-    return tabulate(file.path.name, head, layout, [unguard(cells) for cells in body])
+    return tabulate(file.name, head, layout, [unguard(cells) for cells in body])
 
 
 def _parse_standard(text: str, start: int, dialect: _Dialect, width: int) -> list[pl.Series] | None:
@@ -159,7 +176,10 @@ def _parse_standard(text: str, start: int, dialect: _Dialect, width: int) -> lis
     standard = rf"\A(?:{cell}(?:{separator}|\r?\n))*{cell}\z"
     header = dialect.separator.join(f'"{position}"' for position in range(width))
     data = f"{header}\n".encode() + memoryview(text.encode())[len(text[:start].encode()) :]
-    if dialect.padded or not pl.Series([data]).cast(pl.String).str.contains(standard).item():
+    if (
+        dialect != _Dialect(dialect.separator)
+        or not pl.Series([data]).cast(pl.String).str.contains(standard).item()
+    ):
         return None
     with suppress(pl.exceptions.ComputeError, pl.exceptions.SchemaError):
         return pl.read_csv(data, separator=dialect.separator, infer_schema=False).get_columns()

@@ -2,21 +2,18 @@
 
 import gzip
 import io
-import math
 import os
 import sys
 import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import charset_normalizer
-
 from textgrove.errors import TextgroveError
 from textgrove.progress import notice
 from textgrove.sources import limits
+from textgrove.sources.encodings import encoding_of
 from textgrove.sources.records import Options
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "cp932", "cp949", "gb18030"]
 _OTHER_FORMATS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF-")
 
 
@@ -44,16 +41,18 @@ class File:
         data = self.path.read_bytes() if self.content is None else self.content
         return _unpacked(data) if data.startswith(b"\x1f\x8b") else data
 
-    def text(self) -> str:
+    def text(self, declared: str | None = None) -> str:
         """The text, without a byte-order mark."""
         data = self.data()
         if data.startswith(_OTHER_FORMATS):
             raise TextgroveError(
-                "it is a workbook, archive or PDF under another name. Save it as CSV or text."
+                "it is a workbook, archive or PDF under another name. Correct its suffix, or give --format."
             )
-        encoding = self.options.encoding or _encoding(data)
-        if not (self.options.encoding or encoding.startswith("utf")):
-            notice(f"{self.path.name}: read as {encoding}. If letters look wrong, give --encoding.")
+        encoding = self.options.encoding or encoding_of(data, declared)
+        if encoding is None:
+            raise TextgroveError("its encoding is not recognised. If it is text, name one with --encoding.")
+        if not (self.options.encoding or declared or encoding.startswith("utf")):
+            notice(f"{self.name}: read as {encoding}. If letters look wrong, give --encoding.")
         try:
             text = data.decode(encoding).removeprefix("\ufeff")
         except LookupError:
@@ -77,28 +76,8 @@ def printable(name: str) -> str:
     return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
-def _encoding(data: bytes) -> str:
-    """The candidate that reads best. Bytes that are valid UTF-8 are UTF-8, however odd their text."""
-    matches = charset_normalizer.from_bytes(
-        data,
-        steps=32,
-        chunk_size=1024,
-        threshold=math.inf,
-        cp_isolation=ENCODINGS,
-        preemptive_behaviour=False,
-    )
-    if not matches:
-        raise TextgroveError("its encoding is not recognised. If it is text, name one with --encoding.")
-    return min(matches, key=_rank).encoding
-
-
-def _rank(match: charset_normalizer.CharsetMatch) -> tuple[bool, float, bool]:
-    names = match.could_be_from_charset
-    return "utf_8" not in names, round(match.chaos, 2), "cp1252" not in names
-
-
 def _unpacked(data: bytes) -> bytes:
-    limit = min(max(limits.UNPACKED_RATIO * len(data), limits.UNPACKED_LEAST), limits.UNPACKED_MOST)
+    limit = limits.unpacked(len(data))
     unpacked = io.BytesIO()
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:

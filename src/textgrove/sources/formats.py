@@ -1,39 +1,45 @@
 """A reader for each suffix. A reader takes a `File` and returns `Rows`; `read` does the rest."""
 
-import json
 import re
 from collections.abc import Callable
-from itertools import chain
-from typing import Any
+from dataclasses import replace
 
 import polars as pl
 
 from textgrove.errors import TextgroveError
-from textgrove.sources import limits
-from textgrove.sources.cells import is_filled, table_of
-from textgrove.sources.delimited import read_delimited, read_if_tabbed
+from textgrove.sources.archives import ZIP, open_archive
+from textgrove.sources.cells import filled_lines, table_of
+from textgrove.sources.citations import TAGGED, as_web_of_science, read_citations
+from textgrove.sources.delimited import read_delimited, read_if_tabbed, read_if_table
 from textgrove.sources.files import File
+from textgrove.sources.folders import read_document, read_folder
+from textgrove.sources.json_files import read_json, read_json_lines
+from textgrove.sources.mail import SEPARATOR, read_eml, read_mbox
+from textgrove.sources.prose import TEXTS
 from textgrove.sources.records import Rows, plain_texts
+from textgrove.sources.sheets import read_workbook
 
-_TAGGED = re.compile(r"FN [^\r\n]*[\r\n]+VR \d|\s*TY  - ")
+_STARTS = {
+    ".xls": rb"\xd0\xcf\x11\xe0",
+    ".pdf": rb"%PDF-",
+    ".parquet": rb"PAR1[\x00-\x1f]",
+    ".json": rb'\s*(?:\[\s*)?\{\s*"|\s*\[\s*"[^\n]*"\s*[,\]]',
+    ".html": rb"(?i)\s*<(?:!doctype html|html)",
+    ".eml": rb"(?i)(?=(?:[\w-]+:.*\n(?:[ \t].*\n)*)*?(?:message-id|mime-version):)",
+}
 
 
 def read_lines(file: File) -> Rows:
-    """One document a line."""
+    """One document a line, unless the content shows another format."""
     if file.options.separator:
         return read_delimited(file)
+    if SEPARATOR.match(b"\n" + file.data()[:1000]):  # List archives are named .txt.
+        return read_mbox(file)
     text = file.text()
-    if _TAGGED.match(text):
-        raise TextgroveError("tagged citation exports cannot be read. Export the records as CSV or TSV.")
-    return read_if_tabbed(file, text) or plain_texts(*_lines(text))
-
-
-def read_json_lines(file: File) -> Rows:
-    lines, numbers = _lines(file.text())
-    if lines.is_empty():
-        return plain_texts(lines)
-    records = [_record(line, number) for line, number in zip(lines, numbers, strict=True)]
-    return Rows(table_of(records), numbers, "line")
+    if TAGGED.match(text[:10_000]):
+        return read_citations(text)
+    table = read_if_tabbed(file, text) or (None if file.suffix else read_if_table(file, text))
+    return table or plain_texts(*filled_lines(text))
 
 
 def read_parquet(file: File) -> Rows:
@@ -44,67 +50,47 @@ def read_parquet(file: File) -> Rows:
         raise TextgroveError(f"it is damaged, or not Parquet ({str(error).splitlines()[0]}).") from None
 
 
+def read_unnamed(file: File) -> Rows:
+    """Standard input, or a file without a suffix: its first bytes tell its format."""
+    data = file.data()
+    if data.startswith(ZIP):
+        suffix = ".docx" if "word/document.xml" in open_archive(data).namelist() else ".xlsx"
+    else:
+        start = data[:20_000].removeprefix(b"\xef\xbb\xbf")
+        suffix = next((suffix for suffix, pattern in _STARTS.items() if re.match(pattern, start)), "")
+    file = replace(file, content=data, options=replace(file.options, format=suffix or None))
+    return READERS[suffix](file) if suffix else read_lines(file)
+
+
 READERS: dict[str, Callable[[File], Rows]] = {
-    ".csv": read_delimited,
-    ".tsv": read_delimited,
-    ".tab": read_delimited,
-    ".jsonl": read_json_lines,
-    ".ndjson": read_json_lines,
-    ".parquet": read_parquet,
-    ".pq": read_parquet,
-    ".txt": read_lines,
-    ".text": read_lines,
-    ".log": read_lines,
-    "": read_lines,
+    **dict.fromkeys(TEXTS, read_document),
+    **dict.fromkeys([".csv", ".tsv", ".tab"], read_delimited),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], read_workbook),
+    **dict.fromkeys([".jsonl", ".ndjson"], read_json_lines),
+    **dict.fromkeys([".parquet", ".pq"], read_parquet),
+    **dict.fromkeys([".txt", ".text", ".log"], read_lines),
+    **dict.fromkeys([".mbox", ".mbx"], read_mbox),
+    **dict.fromkeys([".ris", ".ciw", ".wos"], lambda file: read_citations(file.text())),
+    ".json": read_json,
+    ".eml": read_eml,
+    "": read_unnamed,
 }
 
 
 def read_file(file: File) -> Rows:
-    if file.content is None and file.path.is_dir():
-        raise TextgroveError("it is a folder. Name the files in it.")
-    if file.content is None and not file.path.exists():
-        raise TextgroveError("there is no such file.")
+    if file.content is None:
+        if file.path.is_dir():
+            if (file.path / "mbox").is_file() and file.suffix == ".mbox":  # As Apple Mail exports a mailbox.
+                return read_mbox(replace(file, path=file.path / "mbox"))
+            return read_folder(file)
+        if not file.path.exists():
+            raise TextgroveError("there is no such file.")
     if file.suffix not in READERS:
         raise TextgroveError(
-            f"{file.suffix} files cannot be read. Save it as .csv, .tsv, .jsonl, .parquet or .txt."
+            f"{file.suffix} files cannot be read. If it is csv, xlsx, json, jsonl, parquet, txt, mbox, eml, ris, "
+            "html, md, pdf or docx, say which with --format."
         )
-    return READERS[file.suffix](file)
-
-
-def _lines(text: str) -> tuple[pl.Series, pl.Series]:
-    """The lines that are not blank, and their numbers."""
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    lines = pl.Series(text.split("\n"), dtype=pl.String)
-    keep = is_filled(lines)
-    return lines.filter(keep), keep.arg_true() + 1
-
-
-def _record(line: str, number: int) -> dict[str, Any]:
-    try:
-        value = json.loads(line.removeprefix("\ufeff"), strict=False)
-        too_deep = line.count("[") + line.count("{") > limits.NESTING and _is_too_deep(value)
-    except RecursionError:
-        too_deep = True
-    except ValueError as error:
-        cause = f"{error.msg}: character {error.colno}" if isinstance(error, json.JSONDecodeError) else error
-        raise TextgroveError(
-            f"line {number} is not JSON ({cause}). Each line must hold one object."
-        ) from None
-    if too_deep:
-        raise TextgroveError(f"line {number} is nested deeper than the limit of {limits.NESTING} levels.")
-    if isinstance(value, list):
-        raise TextgroveError(f"line {number} is a JSON array. Each line must hold one object.")
-    return value if isinstance(value, dict) else {"text": value}
-
-
-def _is_too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(limits.NESTING + 1):
-        nested = [item for item in level if isinstance(item, dict | list)]
-        if not nested:
-            return False
-        level = list(
-            chain.from_iterable(item.values() if isinstance(item, dict) else item for item in nested)
-        )
-    return True
+    rows = READERS[file.suffix](replace(file, content=file.data()))
+    return (
+        as_web_of_science(rows) if {"PT", "TI", "UT"} <= set(rows.table.columns) and not rows.usual else rows
+    )

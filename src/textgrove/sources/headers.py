@@ -45,7 +45,7 @@ _KINDS = {
     "title": rf"(?:{_ROW} ?)?{_TITLE}",
     "body": rf"(?:(?:{_ROW}|{_ANSWER}|raw|full|long|plain|main|customer|user|consumer complaint) ?)?{_BODY}",
     "answer": rf"(?:(?:{_ROW}|customer|user|open|other|additional) )?{_ANSWER}",
-    "id": rf"id|uuid|guid|eid|ut|pmid|nr|id str|{_ROW} ?(?:id|key|number|no|nr)|编号|番号",
+    "id": rf"id|uuid|guid|eid|ut(?: unique wos id)?|pmid|nr|id str|{_ROW} ?(?:id|key|number|no|nr)|编号|番号",
     "maybe id": r"key|number|no|nummer|#|ref|reference|identifier|uid|lfd nr|numéro|número|номер",
     "created": rf"(?:date )?{_MADE}(?: ?(?:{_DATE}|on|am|le|utc))*",
     "date": rf"(?:{_ROW} ?)?{_DATE}(?: time| utc)?",

@@ -5,8 +5,13 @@ MB = 1_000_000
 DOCUMENT_BYTES = 200 * MB
 COLUMNS = 16_384
 NESTING = 100
+SHEET_CELLS = 200_000_000  # In the rectangle around all that a sheet holds.
 
-# A gzip file may unpack to so many times its size, within these bounds.
+# A gzip or zip file may unpack to so many times its size, within these bounds.
 UNPACKED_RATIO = 100
 UNPACKED_LEAST = 250 * MB
 UNPACKED_MOST = 4_000 * MB
+
+
+def unpacked(size: int) -> int:
+    return min(max(UNPACKED_RATIO * size, UNPACKED_LEAST), UNPACKED_MOST)

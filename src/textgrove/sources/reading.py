@@ -18,6 +18,7 @@ from textgrove.sources.dates import DATETIME, UnknownOrder, parse_dates
 from textgrove.sources.files import File, standard_input
 from textgrove.sources.formats import READERS, read_file
 from textgrove.sources.frames import read_frame, read_items
+from textgrove.sources.mail import join_threads
 from textgrove.sources.records import Columns, Options, Rows, Source
 
 
@@ -46,21 +47,62 @@ def read(
     names = distinct_names([name for name, _, _ in inputs])
     has_table = any(rows.columns is None for _, _, rows in inputs)
     sources: list[Source] = []
+    seen: dict[str, int] = {}
     for name, (_, path, rows) in zip(names, inputs, strict=True):
         with _naming(path or name):
             if rows.columns is not None and (
                 has_table or not rows.table.height or not (wanted or id or date)
             ):
                 columns = rows.columns
+            elif rows.usual is not None:
+                columns = _usual_columns(name, rows, rows.usual, wanted, id, date, like)
             else:
                 columns = choose_columns(name, rows.table, wanted, id, date, like)
-            ids = _ids(name, rows, columns.id, f"{name}:" if sources else "")
+            if rows.ids is not None and rows.usual and columns.id == rows.usual.id:
+                ids = _numbered_repeats(name, rows.ids, seen)
+            else:
+                ids = _ids(name, rows, columns.id, f"{name}:" if sources else "")
             texts = _texts(rows, columns.text)
             dates = _dates(name, rows, columns.date, settings.date_order)
         extras = rows.threads, rows.replies_to, rows.people, rows.sheet, rows.workbook
         sources.append(Source(name, path, columns, rows.table, ids, texts, dates, *extras))
     _check_distinct(sources, [rows for _, _, rows in inputs])
-    return sources
+    return join_threads(sources, [rows for _, _, rows in inputs]) if len(sources) > 1 else sources
+
+
+def _usual_columns(
+    name: str,
+    rows: Rows,
+    usual: Columns,
+    text: Sequence[str],
+    id: str | None,
+    date: str | None,
+    like: Columns | None,
+) -> Columns:
+    """The columns asked for, else the grove's text if all of it is there, else the format's own."""
+    text = text or (
+        like.text if like and set(like.text) <= set(rows.table.columns) - {"text"} else usual.text
+    )
+    id = (usual.id or "") if id is None else id
+    date = (usual.date or "") if date is None else date
+    return choose_columns(name, rows.table, text, id, date, None)
+
+
+def _numbered_repeats(name: str, given: pl.Series, seen: dict[str, int]) -> pl.Series:
+    """The ids, with "(2)" after the second of each. `seen` counts them across inputs."""
+    ids, repeats = [], []
+    for stem in given:
+        id = stem
+        while id in seen:
+            seen[stem] += 1
+            id = f"{stem} ({seen[stem]})"
+        seen[id] = 1
+        ids.append(id)
+        if id != stem:
+            repeats.append(id)
+    if repeats:
+        notice(f'{name}: {len(repeats):,} of its ids came before. They are numbered, as in "{repeats[0]}".')
+    return pl.Series("id", ids, pl.String)
 
 
 def _options(given: dict[str, Any]) -> Options:
@@ -156,6 +198,8 @@ def _dates(name: str, rows: Rows, column: str | None, order: str | None) -> pl.S
     unset = pl.repeat(None, rows.table.height, dtype=DATETIME, eager=True).alias("date")
     if column is None:
         return unset
+    if rows.dates is not None and rows.usual and column == rows.usual.date:
+        return rows.dates.alias("date")
     cells = cells_of(rows.table, column)
     try:
         dates = parse_dates(cells, order)

@@ -66,6 +66,7 @@ class Rows:
     above: int = 0  # Rows above the first, so that messages count as a spreadsheet does.
     columns: Columns | None = None  # Given by a format that fixes them.
     usual: Columns | None = None  # Given by a format that knows its best ones; the user may name others.
+    ids: pl.Series | None = None  # Those of the usual id column, where a repeat is no mistake of the user.
     dates: pl.Series | None = None  # Those of the usual date column, where the format has parsed them.
     threads: pl.Series | None = None
     replies_to: pl.Series | None = None
