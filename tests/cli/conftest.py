@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zlib
 from collections import Counter
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -35,6 +36,26 @@ def pile():
         return pl.DataFrame({"text": list(rows), "subject": list(rows.values())})
 
     return make
+
+
+@pytest.fixture(scope="session")
+def mbox():
+    """A function that writes mails, each (id, parent or None, subject, body), and returns the path."""
+
+    def write(path, mails):
+        Path(path).write_text(
+            "".join(
+                f"From a@example.org Mon Jan  4 09:00:00 2021\nFrom: Orla Quill <a@example.org>\n"
+                f"Date: Mon, 4 Jan 2021 09:00:00 +0000\nSubject: {subject}\nMessage-ID: <{id}@example.org>\n"
+                + (f"In-Reply-To: <{parent}@example.org>\n" if parent else "")
+                + f"\n{body}\n\n"
+                for id, parent, subject, body in mails
+            ),
+            encoding="utf-8",
+        )
+        return Path(path)
+
+    return write
 
 
 class WordEncoder:
@@ -140,8 +161,8 @@ def check_tree():
         topics = {topic["id"]: topic for topic in shown["topics"]}
         parents = {topic["parent"] for topic in topics.values()}
         placed = table.drop_nulls("topic_id")
-        assert (shown["documents"], shown["no_content"]) == (len(table), len(table) - len(placed))
-        assert table["doc_id"].n_unique() == len(table)
+        assert (shown["units"], shown["no_content"]) == (len(table), len(table) - len(placed))
+        assert table["doc_id"].n_unique() == shown["documents"]
         for column in ("topic", "subtopic_id", "subtopic", "topic_path", "fit"):
             assert table[column].is_null().equals(table["topic_id"].is_null())
 

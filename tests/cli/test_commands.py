@@ -50,7 +50,10 @@ def test_build_tells_its_columns_and_prints_the_tree(run, built):
         assert list(topic) == ["id", "parent", "name", "size", "keywords"]
     assert shown | {"topics": []} == {
         "documents": 80,
+        "unit": "document",
+        "units": 80,
         "no_content": 0,
+        "languages": ["en"],
         "encoder": "none",
         "revision": None,
         "columns": {"text": ["text"], "id": "id", "date": "created"},
@@ -126,6 +129,10 @@ def test_evaluate(run, built):
         ("build tickets.csv -o x.grove --vectors tickets.csv", 1, "numpy.save"),
         ("build tickets.csv -o nowhere/x.grove", 1, "no folder"),
         ("build tickets.csv -o . --force", 1, "not a file"),
+        ("build tickets.csv -o x.grove --unit word", 1, "sentence"),
+        ("build tickets.csv -o x.grove --unit sentence --vectors a.npy", 1, "one row a document"),
+        ("build tickets.csv -o x.grove --language nope", 1, "nope"),
+        ("build tickets.csv -o x.grove --format nope", 1, "nope"),
         ("show tickets.csv", 1, "not a grove"),
         ("show .", 1, "not a file"),
         ("show tickets.grove 999", 1, "no topic 999"),

@@ -15,24 +15,34 @@ import pytest
 
 from textgrove import TextgroveError
 from textgrove.grove.store import Store, Topic, file, records, schema
+from textgrove.sources.records import Workbook
 
 N = 300
 TEXTS = pl.Series([f"text {number} " * 5 for number in range(N // 2)])
 CELLS = pl.DataFrame({"n": range(N), "text": pl.concat([TEXTS, TEXTS])})
 ARRAYS = {"weights": np.arange(5000, dtype=np.float32).reshape(50, 100).T, "none": np.zeros((0, 3), np.int8)}
+WORKBOOK = Workbook(b"PK\x03\x04", "Tickets", 2, list(range(3, N + 3)))
 
 
 def fill(store, name="First", force=False):
     leaves = np.arange(N // 2) % 3
     leaves[leaves == 0] = -1
     with store.creating(force=force) as new:
-        new.put_setting("counts", {"sources": 1, "documents": N, "no_content": N // 3, "topics": 2})
+        new.put_setting(
+            "counts", {"sources": 1, "documents": N, "units": N, "no_content": N // 3, "topics": 2}
+        )
+        new.put_setting("options", {"unit": "document"})
         new.put_model({"k": 2}, ARRAYS)
         new.add_topics([Topic(1, None, name, N // 3, ["é"]), Topic(2, None, "Second", N // 3, [])])
         fit = np.r_[0, -0.0, 1, np.linspace(0, 1, N // 2 - 3)]
         numbers = new.add_texts(TEXTS, leaves, fit, np.ones((N // 2, 16), np.int8), lambda _: None)
         dates = pl.Series([None] * N, dtype=pl.Datetime)
-        new.add_source({}, CELLS, CELLS["n"].cast(pl.String), dates, np.tile(numbers, 2), lambda _: None)
+        documents = new.add_source({}, CELLS, CELLS["n"].cast(pl.String), dates, WORKBOOK, lambda _: None)
+        new.add_units(
+            documents, np.ones(N, int), *np.tile([numbers, leaves], 2), np.tile(fit, 2), lambda _: None
+        )
+        new.add_mails(documents[1:3], pl.Series(["a@x", None]), pl.Series(["root@x", "other@x"]))
+        new.add_openings(numbers[145:146], pl.Series(["Its prose"]))
     return store
 
 
@@ -43,8 +53,9 @@ def everything(path):
             "topics": stored.topics(),
             "model": (settings, {name: (a.dtype, a.shape, a.tolist()) for name, a in arrays.items()}),
             "cells": [table.rows() for table in stored.cells()],
-            "placements": stored.placements(vectors=True).rows(),
+            "placements": stored.placements(vectors=True, texts=True).rows(),
             "sources": stored.sources(),
+            "workbook": stored.workbook(),
         }
 
 
@@ -74,8 +85,14 @@ def test_what_is_written_is_read(path):
     assert execute(path, "PRAGMA journal_mode") == [("delete",)]
     assert list(path.parent.iterdir()) == [path]
     with Store(path).reading() as stored:
-        assert sorted(stored.find_texts(["new", TEXTS[2], TEXTS[0]])) == [(1, 2, 1.0), (2, None, None)]
-        assert [found.id for found in stored.examples(1, 2)] == ["148", "145"]
+        known = sorted(row[:4] for row in stored.find_texts(["new", TEXTS[2], TEXTS[0]]))
+        assert known == [(1, 3, 2, 1.0), (2, 1, None, None)]
+        assert list(stored.find_threads(["a@x", "b@x", "other@x"])) == [
+            ("a@x", "root@x", 1),
+            ("other@x", "other@x", 2),
+        ]
+        assert stored.workbook() == WORKBOOK
+        assert [found[:2] for found in stored.examples(1, 2)] == [("148", TEXTS[148]), ("145", "Its prose")]
 
 
 def test_no_stray_copy_of_a_text_is_left_in_the_file(path):
@@ -129,9 +146,14 @@ def test_a_truncated_file_is_refused(path, length):
         "UPDATE arrays SET npy = zeroblob(length(npy))",
         "UPDATE blocks SET cells = substr(cells, 2)",
         "UPDATE texts SET leaf = 2 WHERE number = 2",
+        "UPDATE units SET leaf = 2 WHERE number = 2",
+        "UPDATE workbooks SET content = x'00'",
         "UPDATE topics SET keywords = '['",
         "UPDATE settings SET json = '{}'",
-        *(f"DELETE FROM {name} WHERE rowid = 1" for name in sorted(schema.TABLES.keys() - {"bodies"})),
+        *(
+            f"DELETE FROM {name} WHERE rowid = 1"
+            for name in sorted(schema.TABLES.keys() - {"mails", "openings", "workbooks"})
+        ),
         "DROP TABLE units",
         "CREATE VIEW extra AS SELECT 1",
         "CREATE TRIGGER extra AFTER INSERT ON topics BEGIN DELETE FROM texts; END",

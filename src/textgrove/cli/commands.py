@@ -1,13 +1,14 @@
 """The commands and their options."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 import textgrove
 from textgrove.cli import render
+from textgrove.cli.reading import with_reading_options
 
 app = typer.Typer(
     help="Turn a pile of documents into a named topic tree.",
@@ -22,30 +23,13 @@ app = typer.Typer(
 GroveFile = Annotated[Path, Argument(metavar="X.grove", help="A file that `textgrove build` made.")]
 Inputs = Annotated[
     list[Path],
-    Argument(metavar="INPUT", help="CSV, JSON Lines, Parquet, or text with one document a line."),
+    Argument(metavar="INPUT", help="A table, workbook, mailbox, text file or folder; - is standard input."),
 ]
 Table = Annotated[
     Path, Option("--output", "-o", metavar="OUT", help="The table to write: .csv, .xlsx, .parquet or .jsonl.")
 ]
-Text = Annotated[
-    list[str] | None, Option("--text", metavar="COL", help="The column of text; repeat it to join several.")
-]
-Id = Annotated[str | None, Option("--id", metavar="COL", help="The column of document ids.")]
-Date = Annotated[str | None, Option("--date", metavar="COL", help="The column of dates.")]
 Vectors = Annotated[
     Path | None, Option(metavar="FILE.npy", help="Your own vectors, one row a document, in order.")
-]
-Encoding = Annotated[
-    str | None, Option(metavar="NAME", help="The input's encoding, such as cp1252, if it is misjudged.")
-]
-DateOrder = Annotated[
-    str | None, Option(metavar="dmy|mdy", help="Whether the day or the month comes first in dates.")
-]
-Separator = Annotated[
-    str | None, Option(metavar="CHAR", help='What separates cells, such as ";" or tab, if it is misjudged.')
-]
-Header = Annotated[
-    bool | None, Option("--header/--no-header", help="Whether a table has a header, if that is misjudged.")
 ]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
@@ -68,15 +52,19 @@ def _common(
 
 
 @app.command(epilog="Example: textgrove build tickets.csv --text Summary --text Description")
+@with_reading_options
 def build(
     inputs: Inputs,
     output: Annotated[
         Path | None,
         Option("--output", "-o", metavar="X.grove", help="Default: the first input's name, in this folder."),
     ] = None,
-    text: Text = None,
-    id: Id = None,
-    date: Date = None,
+    unit: Annotated[
+        str, Option(metavar="document|paragraph|sentence", help="What gets a topic.")
+    ] = "document",
+    language: Annotated[
+        str | None, Option(metavar="CODE", help="The texts' language, such as de. Default: detected.")
+    ] = None,
     topics: Annotated[
         int | None, Option(metavar="N", min=1, help="Top-level topics. Default: the data decides.")
     ] = None,
@@ -86,29 +74,22 @@ def build(
     vectors: Vectors = None,
     seed: Annotated[int, Option(metavar="N", help="The same input and seed give the same tree.")] = 0,
     force: Annotated[bool, Option("--force", help="Replace the grove if it exists.")] = False,
-    encoding: Encoding = None,
-    separator: Separator = None,
-    header: Header = None,
-    date_order: DateOrder = None,
     json: Json = False,
+    **reading: Any,
 ) -> None:
     """Build a named topic tree from documents and save it as a grove."""
     output = output or _default_output(inputs[0])
     grove = textgrove.build(
         inputs,
         output,
-        text=text or None,
-        id=id,
-        date=date,
+        unit=unit,
+        language=language,
         topics=topics,
         encoder=encoder,
         vectors=vectors,
         seed=seed,
         force=force,
-        encoding=encoding,
-        separator=separator,
-        header=header,
-        date_order=date_order,
+        **reading,
     )
     if json:
         render.as_json(grove.show() | {"output": str(output)})
@@ -117,8 +98,11 @@ def build(
 
 
 def _default_output(first: Path) -> Path:
-    name = first.stem if first.suffix.lower() == ".gz" else first.absolute().name
-    return Path(f"{Path(name).stem}.grove")
+    if str(first) == "-":
+        return Path("stdin.grove")
+    if first.is_dir():
+        return Path(f"{first.resolve().name or 'documents'}.grove")
+    return Path(f"{Path(first.stem if first.suffix.lower() == '.gz' else first.name).stem}.grove")
 
 
 @app.command(epilog="Example: textgrove show tickets.grove 3")
@@ -148,33 +132,17 @@ def export(grove: GroveFile, output: Table, json: Json = False) -> None:
 
 
 @app.command(epilog="Example: textgrove assign tickets.grove this-week.csv -o placed.csv")
+@with_reading_options
 def assign(
     grove: GroveFile,
     inputs: Inputs,
     output: Table,
-    text: Text = None,
-    id: Id = None,
-    date: Date = None,
     vectors: Vectors = None,
-    encoding: Encoding = None,
-    separator: Separator = None,
-    header: Header = None,
-    date_order: DateOrder = None,
     json: Json = False,
+    **reading: Any,
 ) -> None:
     """Place documents in the tree without changing the grove."""
-    table = textgrove.open(grove).assign(
-        inputs,
-        output,
-        text=text or None,
-        id=id,
-        date=date,
-        vectors=vectors,
-        encoding=encoding,
-        separator=separator,
-        header=header,
-        date_order=date_order,
-    )
+    table = textgrove.open(grove).assign(inputs, output, vectors=vectors, **reading)
     render.written(len(table), output, json)
 
 

@@ -51,7 +51,7 @@ def as_json(result: dict) -> None:
 
 def tree(overview: dict, grove: Path, *, depth: int | None = None, saved: bool = False) -> None:
     """The whole tree, then on standard error what to try next."""
-    drawn = outline(overview["topics"], overview["documents"], depth=depth, width=_width())
+    drawn = outline(overview["topics"], overview["units"], depth=depth, width=_width(), unit=overview["unit"])
     _print([headline(overview), "", *drawn.lines])
     command = f"textgrove show {shlex.quote(str(grove))}"
     hints = [f"Saved {grove}. Look at a topic: {command} {overview['topics'][0]['id']}"] if saved else []
@@ -62,16 +62,18 @@ def topic(found: dict, grove: Path, *, depth: int | None = None) -> None:
     """One topic: its path, keywords, subtopics and typical documents."""
     lines: list[str | Text] = [
         Text(one_line(" › ".join(f"{step['name']} ({step['id']})" for step in found["path"])), "bold"),
-        f"{counted(found['size'], 'document')}, {found['share']:.1%} of all",
+        f"{counted(found['size'], found['unit'])}, {found['share']:.1%} of all",
         *_wrapped(f"Keywords: {', '.join(found['keywords'])}" if found["keywords"] else ""),
     ]
     hints = []
     if found["topics"]:
-        drawn = outline(found["topics"], found["size"], root=found["id"], depth=depth, width=_width())
+        drawn = outline(
+            found["topics"], found["size"], root=found["id"], depth=depth, width=_width(), unit=found["unit"]
+        )
         lines += ["", Text("Subtopics", "bold"), *drawn.lines]
         hints = _more(drawn, f"textgrove show {shlex.quote(str(grove))} {found['id']}")
     if found["typical"]:
-        lines += ["", Text("Typical documents", "bold")]
+        lines += ["", Text(f"Typical {found['unit']}s", "bold")]
     for document in found["typical"]:
         where = f", in {document['subtopic_id']}" if found["topics"] else ""
         lines.append(Text(one_line(f"{document['doc_id']} (fit {document['fit']:.2f}{where})"), "cyan"))
@@ -102,13 +104,14 @@ def written(rows: int, output: Path, json: bool) -> None:
 def figures(result: dict) -> None:
     """What `evaluate` measured."""
     summary = {
-        "Documents": f"{result['documents']:,} ({result['no_content']:,} with no content)",
+        "Documents": f"{result['documents']:,}",
+        f"{result['unit'].capitalize()}s": f"{result['units']:,} ({result['no_content']:,} with no content)",
         "Topics": f"{result['topics']:,} at the top level; leaves: {result['leaves']:,}",
         "Depth": result["depth"],
         "Mean fit": f"{result['mean_fit']:.3f}",
     }
     if "truth" in result:
-        classes, labelled = counted(result["classes"], "label"), counted(result["labelled"], "document")
+        classes, labelled = counted(result["classes"], "label"), counted(result["labelled"], result["unit"])
         summary["Truth"] = f"{result['truth']}: {classes} on {labelled}"
         summary["Tree F-measure"] = f"{result['tree_f_measure']:.3f}"
     width = max(map(len, summary))

@@ -49,12 +49,23 @@ class Topics:
         return found[0]
 
 
-def overview(records: Records, depth: int | None) -> dict:
-    """The grove's counts, columns and topics."""
-    counts, topics = records.setting("counts"), Topics(records.topics())
+def sizes(records: Records) -> dict:
+    """How many documents and units the grove has, what a unit is, and how many units have no content."""
+    counts = records.setting("counts")
     return {
         "documents": counts["documents"],
+        "unit": records.setting("options")["unit"],
+        "units": counts["units"],
         "no_content": counts["no_content"],
+    }
+
+
+def overview(records: Records, depth: int | None) -> dict:
+    """The grove's counts, languages, columns and topics."""
+    topics = Topics(records.topics())
+    return {
+        **sizes(records),
+        "languages": records.setting("languages"),
         **records.setting("encoder"),
         "columns": records.sources()[0]["columns"],
         "topics": [topic._asdict() for topic in sorted(topics.below(None, depth))],
@@ -64,10 +75,11 @@ def overview(records: Records, depth: int | None) -> dict:
 def describe(records: Records, wanted: int | str, depth: int | None, examples: int) -> dict:
     """One topic: its place in the tree, what lies under it, and its typical documents."""
     topics = Topics(records.topics())
-    topic = topics.find(wanted)
+    topic, counts = topics.find(wanted), sizes(records)
     return {
         **topic._asdict(),
-        "share": topic.size / records.setting("counts")["documents"],
+        "unit": counts["unit"],
+        "share": topic.size / counts["units"],
         "path": [{"id": step.id, "name": step.name} for step in topics.path(topic)],
         "children": [child._asdict() for child in topics.children[topic.id]],
         "topics": [lower._asdict() for lower in sorted(topics.below(topic.id, depth))],

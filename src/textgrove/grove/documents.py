@@ -11,29 +11,30 @@ import polars as pl
 from textgrove.errors import TextgroveError
 from textgrove.progress import log
 from textgrove.sources import Source
+from textgrove.sources.cells import as_text
 
 
 class Distinct(NamedTuple):
     """Each different text once, in order of arrival."""
 
     texts: pl.Series
-    copies: np.ndarray  # How many documents have each text.
-    of_document: np.ndarray  # Each document's place in `texts`.
+    copies: np.ndarray  # How many rows have each text.
+    of_row: np.ndarray  # Each row's place in `texts`.
     vectors: np.ndarray | None
 
 
-def distinct_texts(sources: list[Source], vectors: Any = None) -> Distinct:
-    """Group equal texts. `vectors` has a row for each document; equal texts get the mean of theirs."""
-    texts = pl.concat([source.texts for source in sources]) if sources else pl.Series(dtype=pl.String)
+def distinct_texts(texts: pl.Series, vectors: np.ndarray | None = None) -> Distinct:
+    """Group equal texts. `vectors` has a row for each text; equal texts get the mean of theirs."""
     rows = texts.to_frame("text").with_row_index("row")
     first_copy = rows.select(pl.col("row").min().over("text")).to_series().to_numpy()
-    first, of_document, copies = np.unique(first_copy, return_inverse=True, return_counts=True)
+    first, of_row, copies = np.unique(first_copy, return_inverse=True, return_counts=True)
     if vectors is not None:
-        vectors = _mean_rows(_as_vectors(vectors, len(texts)), first, of_document, copies)
-    return Distinct(texts.gather(first), copies, of_document, vectors)
+        vectors = mean_rows(vectors, first, of_row, copies)
+    return Distinct(texts.gather(first), copies, of_row, vectors)
 
 
-def _mean_rows(rows: np.ndarray, first: np.ndarray, groups: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def mean_rows(rows: np.ndarray, first: np.ndarray, groups: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The mean of each group of rows, given each group's first row and size."""
     means = rows[first]
     repeated = np.flatnonzero(sizes[groups] > 1)
     if len(repeated):
@@ -44,7 +45,8 @@ def _mean_rows(rows: np.ndarray, first: np.ndarray, groups: np.ndarray, sizes: n
     return means
 
 
-def _as_vectors(vectors: Any, n_documents: int) -> np.ndarray:
+def as_vectors(vectors: Any, n_documents: int) -> np.ndarray:
+    """The user's array or .npy file, checked, as float32."""
     if isinstance(vectors, str | os.PathLike):
         try:
             vectors = np.lib.format.open_memmap(Path(vectors).expanduser(), mode="r")
@@ -79,12 +81,30 @@ def input_paths(*inputs: Any) -> list[Path]:
     ]
 
 
+def source_paths(sources: list[Source]) -> list[Path]:
+    """The files that these sources were read from."""
+    return [
+        file
+        for source in sources
+        for path in input_paths(source.path)
+        for file in files_read(path, source.table)
+    ]
+
+
+def files_read(path: Path, cells: pl.DataFrame) -> list[Path]:
+    """The input itself or, for a folder, the files in it that these documents came from."""
+    if not path.is_dir():
+        return [path]
+    return [path / name for name in as_text(cells["path"]).drop_nulls()] if "path" in cells.columns else []
+
+
 def announce_columns(sources: list[Source]) -> None:
     """Say which columns were taken. A source of one column had no choice to make, so it says so quietly."""
     for source in sources:
         text, id, date = source.columns.text, source.columns.id, source.columns.date
+        sheet = "" if source.sheet is None else f', sheet "{source.sheet}"'
         log.log(
             logging.WARNING if source.table.width > 1 else logging.INFO,
-            f"{source.name}: {len(source.ids):,} document{'s' * (len(source.ids) != 1)}; "
+            f"{source.name}{sheet}: {len(source.ids):,} document{'s' * (len(source.ids) != 1)}; "
             f"text: {' + '.join(text)}; id: {id or 'row number'}; date: {date or 'none'}",
         )

@@ -6,7 +6,7 @@ import polars as pl
 from textgrove import metrics
 from textgrove.core.tree import Tree
 from textgrove.errors import TextgroveError
-from textgrove.grove.browsing import Topics
+from textgrove.grove.browsing import Topics, sizes
 from textgrove.grove.store import Store
 from textgrove.grove.tables import stack
 from textgrove.sources.cells import as_words
@@ -20,9 +20,10 @@ def evaluate(store: Store, truth: str | None) -> dict:
     with store.reading() as records:
         topics = Topics(records.topics())
         placements = records.placements(vectors=True)
+        counted = sizes(records)
         if truth is not None:
             truth = _find_column(truth, records.column_names())
-            labels = stack(records.cells([truth])).to_series().alias("")
+            labels = stack(records.cells([truth])).to_series().alias("").gather(placements["row"])
 
     tree = _tree(topics, placements["leaf"])
     placed = placements.drop_nulls("leaf")
@@ -35,8 +36,7 @@ def evaluate(store: Store, truth: str | None) -> dict:
         for cut in [inside.cut(depth)]
     ]
     figures = {
-        "documents": len(placements),
-        "no_content": len(placements) - len(placed),
+        **counted,
         "topics": depths[0]["topics"],
         "leaves": depths[-1]["topics"],
         "depth": len(depths),

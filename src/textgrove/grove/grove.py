@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from textgrove.errors import TextgroveError
 from textgrove.grove import browsing
-from textgrove.grove.store import Records, Store, check_target
+from textgrove.grove.store import Records, Store, Topic, check_target
 
 if TYPE_CHECKING:
     import polars as pl
 
     from textgrove.grove.model import Model
+    from textgrove.sources.records import Workbook
 
 
 def open(path: str | os.PathLike[str], *, encoder: object | None = None) -> Grove:
@@ -55,7 +57,7 @@ class Grove:
         from textgrove.grove.outline import headline, outline
 
         overview = self.show()
-        lines = outline(overview["topics"], overview["documents"]).lines
+        lines = outline(overview["topics"], overview["units"], unit=overview["unit"]).lines
         return "\n".join([headline(overview), "", *(line.plain for line in lines)])
 
     def show(self, topic: int | str | None = None, *, depth: int | None = None, examples: int = 5) -> dict:
@@ -68,13 +70,13 @@ class Grove:
             return browsing.describe(records, topic, depth, examples)
 
     def export(self, output: str | os.PathLike[str] | None = None) -> pl.DataFrame:
-        """Every document, in order, with its own columns and its topic; also written to `output`."""
-        from textgrove.grove.tables import with_topics
-
+        """Every unit, in order, with its document's columns and its topic; also written to `output`."""
         self._check_output(output)
         with self._store.reading() as records:
-            cells, placements, topics = records.cells(), records.placements(), records.topics()
-        return _written(with_topics(cells, placements, browsing.Topics(topics)), output)
+            whole = records.setting("options")["unit"] == "document"
+            cells, placements = records.cells(), records.placements(texts=not whole)
+            topics, workbook = records.topics(), records.workbook() if whole and output else None
+        return _table(cells, placements, topics, workbook, output)
 
     def assign(
         self,
@@ -90,38 +92,32 @@ class Grove:
         """Place documents without changing the grove. The table is like `export`'s.
 
         `source` and the keywords are as in `textgrove.build`; the columns default to the grove's own.
-        A text that the grove already holds gets the topic and fit that it has there.
+        A reply to a thread of the grove joins that thread's topic, and a text that the grove already holds
+        gets the topic and fit that it has there.
         """
-        import numpy as np
-        import polars as pl
-
-        from textgrove.grove.documents import announce_columns, distinct_texts
-        from textgrove.grove.tables import rounded_fit, with_topics
-        from textgrove.sources import Columns, read
+        from textgrove.grove import placing
+        from textgrove.grove.batch import check_unit, make_batch
+        from textgrove.grove.documents import announce_columns, source_paths
+        from textgrove.sources import read
 
         self._check_output(output)
         with self._store.reading() as records:
-            like = records.sources()[0]["columns"]
-        like = Columns(tuple(like["text"]), like["id"], like["date"])
+            unit, like = records.setting("options")["unit"], placing.usual_columns(records)
+        check_unit(unit, vectors)
         sources = read(source, text=text, id=id, date=date, like=like, **options)
-        self._check_output(output, vectors, *(source.path for source in sources))
+        self._check_output(output, vectors, *source_paths(sources))
         announce_columns(sources)
-        texts, _, of_document, vectors = distinct_texts(sources, vectors)
-
-        leaves, fit, new = np.full(len(texts), -1), np.zeros(len(texts)), np.ones(len(texts), bool)
+        batch = make_batch(sources, unit, vectors)
         with self._store.reading() as records:
-            topics = browsing.Topics(records.topics())
-            for position, leaf, known_fit in records.find_texts(texts):
-                leaves[position], fit[position], new[position] = leaf or -1, known_fit or 0, False
-            stored = self._stored_model(records) if new.any() else None
-        if new.any():
-            placed = self._restore(stored).place(texts.filter(new), None if vectors is None else vectors[new])
-            leaves[new], fit[new] = placed.leaves, rounded_fit(placed.fit)
-
-        ids = pl.concat([source.ids for source in sources])
-        placements = pl.DataFrame({"doc_id": ids, "leaf": leaves[of_document], "fit": fit[of_document]})
-        placements = placements.with_columns(fit=pl.when(pl.col("leaf") >= 0).then("fit"))
-        return _written(with_topics([source.table for source in sources], placements, topics), output)
+            topics, held, stored = (
+                records.topics(),
+                placing.look_up(records, batch),
+                self._stored_model(records),
+            )
+        places = placing.place(batch, held, cache(lambda: self._restore(stored)))
+        workbook = sources[0].workbook if len(sources) == 1 and unit == "document" else None
+        cells = [source.table for source in sources]
+        return _table(cells, placing.placements(batch, places), topics, workbook, output)
 
     def evaluate(self, truth: str | None = None) -> dict:
         """Figures for the tree, and with `truth` its agreement with that column, as `evaluate --json`."""
@@ -153,12 +149,16 @@ class Grove:
 
     def _inputs(self) -> list[Path]:
         """The files that the grove was built from: where they were, and beside it, should both have moved."""
-        from textgrove.grove.documents import input_paths
+        from textgrove.grove.documents import files_read, input_paths
 
         with self._store.reading() as records:
             paths = [Path(source["path"]) for source in records.sources() if source["path"]]
-        moved = [self.path.with_name(path.name) for path in paths if self.path and not input_paths(path)]
-        return input_paths(*paths, *moved)
+            moved = [self.path.with_name(path.name) for path in paths if self.path and not input_paths(path)]
+            paths = input_paths(*paths, *moved)
+            folders = [path for path in paths if path.is_dir()]
+            tables = records.cells(["path"]) if folders else []
+        files = [file for folder in folders for cells in tables for file in files_read(folder, cells)]
+        return input_paths(*(path for path in paths if path not in folders), *files)
 
     def _check_output(self, output: str | os.PathLike[str] | None, *inputs: Any) -> None:
         if output is not None:
@@ -168,9 +168,25 @@ class Grove:
             check_output(Path(output).expanduser(), input_paths(self.path, *inputs) + self._inputs())
 
 
-def _written(table: pl.DataFrame, output: str | os.PathLike[str] | None) -> pl.DataFrame:
+def _table(
+    cells: list[pl.DataFrame],
+    placements: pl.DataFrame,
+    topics: list[Topic],
+    workbook: Workbook | None,
+    output: str | os.PathLike[str] | None,
+) -> pl.DataFrame:
+    """The table of `export` and `assign`, written to `output`: into a copy of `workbook`, where it can be."""
+    from textgrove.grove.tables import topic_sheet, with_topics
+
+    tree = browsing.Topics(topics)
+    table = with_topics(cells, placements, tree)
     if output is not None:
+        from textgrove.grove.workbook import write_workbook
         from textgrove.grove.writers import write_table
 
-        write_table(table, Path(output).expanduser())
+        path, sheet = Path(output).expanduser(), topic_sheet(tree, placements)
+        if workbook is not None and path.suffix.lower() == ".xlsx":
+            write_workbook(workbook, table[:, cells[0].width :], sheet, path)
+        else:
+            write_table(table, path, sheet)
     return table

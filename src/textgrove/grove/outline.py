@@ -49,14 +49,26 @@ class Outline(NamedTuple):
 def headline(overview: dict) -> str:
     """The sentence above the tree."""
     top = sum(topic["parent"] is None for topic in overview["topics"])
-    line = f"{counted(overview['documents'], 'document')} in {counted(top, 'topic')}"
+    line = counted(overview["documents"], "document")
+    if overview["unit"] != "document":
+        line = f"{counted(overview['units'], overview['unit'])} of {line}"
+    line += f" in {counted(top, 'topic')}"
     if lower := len(overview["topics"]) - top:
         line += f" and {counted(lower, 'subtopic')}"
-    return line + (f"; {overview['no_content']:,} with no content" if overview["no_content"] else "")
+    if overview["no_content"]:
+        line += f"; {overview['no_content']:,} with no content"
+    languages = overview["languages"]
+    return f"{line}; language{'s' * (len(languages) != 1)}: {', '.join(languages)}"
 
 
 def outline(
-    topics: list[dict], total: int, *, root: int | None = None, depth: int | None = None, width: int = 100
+    topics: list[dict],
+    total: int,
+    *,
+    root: int | None = None,
+    depth: int | None = None,
+    width: int = 100,
+    unit: str = "document",
 ) -> Outline:
     """The topics under `root` with their shares of `total`: all to `depth`, or without it what fits."""
     tree = Topics(Topic(**topic) for topic in topics)
@@ -67,11 +79,11 @@ def outline(
         name.append(one_line(line.name), "dim" if line.id is None else "" if line.branch else "bold")
         name.append(f" (+{line.hidden})" if line.hidden else "", "dim")
     id_width = max(2, len(str(max(tree.by_id))))
-    size_width = max(len("documents"), len(f"{total:,}"))
+    size_width = max(len(unit) + 1, len(f"{total:,}"))
     room = max(20, width - id_width - size_width - 12)
     name_width = min(room, max(len("topic"), *(cell_len(name.plain) for name in names)))
 
-    header = f"{'id':>{id_width}}  {'topic':{name_width}}  {'documents':>{size_width}}   share"
+    header = f"{'id':>{id_width}}  {'topic':{name_width}}  {unit + 's':>{size_width}}   share"
     rows = [Text(header, "dim")]
     for name, line in zip(names, lines, strict=True):
         name.truncate(name_width, overflow="ellipsis", pad=True)

@@ -1,5 +1,7 @@
 """The table that `export` and `assign` give: the user's own columns, then ours."""
 
+from collections import Counter
+
 import numpy as np
 import polars as pl
 
@@ -13,7 +15,7 @@ def rounded_fit(fit: np.ndarray) -> np.ndarray:
 
 
 def with_topics(cells: list[pl.DataFrame], placements: pl.DataFrame, topics: Topics) -> pl.DataFrame:
-    """Each source's cells, one under another, beside what `placements` (`doc_id`, `leaf`, `fit`) says."""
+    """A row for each unit of `placements`, as `Records` gives them: its document's cells, then its topic."""
     paths = [topics.path(topic) for topic in topics.by_id.values()]
     columns = {"topic_id": pl.Int64, "topic": pl.String, "subtopic_id": pl.Int64, "subtopic": pl.String}
     about = pl.DataFrame(
@@ -23,9 +25,32 @@ def with_topics(cells: list[pl.DataFrame], placements: pl.DataFrame, topics: Top
     )
     ours = placements.join(about.with_columns(leaf="subtopic_id"), "leaf", "left", maintain_order="left")
     table = stack(cells)
-    return table.hstack(
-        [ours[name].alias(_free_name(name, table.columns)) for name in ("doc_id", *about.columns, "fit")]
-    )
+    if len(table) != len(ours):
+        table = table[ours["row"]]
+    names = [name for name in ("doc_id", "unit", "unit_text", *about.columns, "fit") if name in ours.columns]
+    return table.hstack([ours[name].alias(_free_name(name, table.columns)) for name in names])
+
+
+def topic_sheet(topics: Topics, placements: pl.DataFrame) -> pl.DataFrame:
+    """The tree for a workbook, each topic followed by its own, with its count and share of `placements`."""
+    counts: Counter[int] = Counter()
+    for leaf, count in placements["leaf"].drop_nulls().value_counts().iter_rows():
+        counts.update({topic.id: count for topic in topics.path(topics.by_id[leaf])})
+    rows = [
+        (
+            t.id,
+            t.parent,
+            len(topics.path(t)),
+            t.name,
+            counts[t.id],
+            round(counts[t.id] / max(1, len(placements)), 4),
+            ", ".join(t.keywords),
+        )
+        for t in topics.below(None)
+    ]
+    numbers = dict.fromkeys(["id", "parent", "level"], pl.Int64)
+    schema = numbers | {"name": pl.String, "rows": pl.Int64, "share": pl.Float64, "keywords": pl.String}
+    return pl.DataFrame(rows, schema, orient="row")
 
 
 def _free_name(name: str, taken: list[str]) -> str:

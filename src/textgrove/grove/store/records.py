@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     import numpy as np
     import polars as pl
 
+    from textgrove.sources.records import Workbook
+
 # Removing a document rewrites its block, so a block is bounded both in rows and, on average, in bytes.
 BLOCK_ROWS = 4096
 BLOCK_BYTES = 4 << 20
@@ -24,7 +26,7 @@ _BATCH = 16_384
 
 
 class Topic(NamedTuple):
-    """A node of the tree. `parent` is None at the top level; `size` counts documents, copies included."""
+    """A node of the tree. `parent` is None at the top level; `size` counts units, copies included."""
 
     id: int
     parent: int | None
@@ -34,7 +36,7 @@ class Topic(NamedTuple):
 
 
 class Example(NamedTuple):
-    """A text of a leaf, with the id of the first document that has it."""
+    """A text of a leaf, or the start of its prose, with the id of the first document that has it."""
 
     id: str
     text: str
@@ -45,6 +47,15 @@ class Example(NamedTuple):
 def text_hash(text: str) -> bytes:
     """The key of a distinct text: the same on every machine and in every version."""
     return hashlib.sha256(text.encode()).digest()[:16]
+
+
+def _nullable(leaves: np.ndarray, fit: np.ndarray) -> tuple[list, list]:
+    """Leaves and fits as they are stored: null for no content."""
+    import numpy as np
+
+    # SQLite drops the sign of -0.0, which would then fail its checksum.
+    null = np.array(None)
+    return np.where(leaves < 0, null, leaves).tolist(), np.where(leaves < 0, null, fit + 0.0).tolist()
 
 
 class Records:
@@ -114,7 +125,7 @@ class Records:
         rows = select(self._db, "topics", "ORDER BY id")
         topics = [Topic(id, parent, name, size, json.loads(words)) for id, parent, name, size, words in rows]
         counts = self.setting("counts")
-        sizes = {None: counts["documents"] - counts["no_content"]} | {t.id: t.size for t in topics}
+        sizes = {None: counts["units"] - counts["no_content"]} | {t.id: t.size for t in topics}
         below: Counter[int | None] = Counter({None: 0})
         for topic in topics:
             below[topic.parent] += topic.size
@@ -144,9 +155,7 @@ class Records:
             bodies = texts[part].to_list()
             rows = zip(
                 count(first + start),
-                np.where(leaves[part] < 0, np.array(None), leaves[part]).tolist(),
-                # SQLite drops the sign of -0.0, which would then fail its checksum.
-                np.where(leaves[part] < 0, np.array(None), fit[part] + 0.0).tolist(),
+                *_nullable(leaves[part], fit[part]),
                 map(text_hash, bodies),
                 map(np.ndarray.tobytes, vectors[part]),
             )
@@ -155,25 +164,43 @@ class Records:
             advance(len(bodies))
         return np.arange(first, first + len(texts))
 
-    def find_texts(self, texts: Iterable[str]) -> Iterator[tuple[int, int | None, float | None]]:
-        """The position, leaf and fit of each of these distinct texts that the grove holds."""
+    def add_openings(self, texts: np.ndarray, openings: pl.Series) -> None:
+        """Store, for the texts with these numbers, what `examples` gives in their place."""
+        insert(self._db, "openings", zip(texts.tolist(), openings, strict=True))
+
+    def vector_width(self) -> int:
+        """The length of a text's vector."""
+        return len(self._one("texts", "")[4])
+
+    def find_texts(self, texts: Iterable[str]) -> Iterator[tuple[int, int, int | None, float | None, bytes]]:
+        """The position, number, leaf, fit and vector of each of these distinct texts that the grove holds."""
         hashes = enumerate(map(text_hash, texts))
         while positions := {key: position for position, key in islice(hashes, 500)}:
             clause = f"WHERE hash IN ({', '.join('?' * len(positions))})"
-            for _, leaf, fit, key, _ in select(self._db, "texts", clause, list(positions)):
+            for number, leaf, fit, key, vector in select(self._db, "texts", clause, list(positions)):
                 if key not in positions:
                     raise Damage("its index of texts is garbled")
-                yield positions[key], leaf, fit
+                yield positions[key], number, leaf, fit, vector
+
+    def find_threads(self, names: Iterable[str]) -> Iterator[tuple[str, str, int | None]]:
+        """Each of these Message-IDs that is a mail's or a thread's here, with the thread's key and leaf."""
+        for name in names:
+            clause = "WHERE message = ? OR thread = ? LIMIT 1"
+            for document, _, thread in select(self._db, "mails", clause, (name, name)):
+                yield name, thread, self._one("units", "WHERE document = ?", document)[4]
 
     def examples(self, leaf: int, limit: int) -> list[Example]:
         """The texts that fit a leaf best, best first."""
         examples = []
-        clause = "WHERE leaf = ? ORDER BY fit DESC LIMIT ?"
-        for number, _, fit, _, _ in select(self._db, "texts", clause, (leaf, limit)):
-            _, body = self._one("bodies", "WHERE text = ?", number)
-            _, document, _ = self._one("units", "WHERE text = ? ORDER BY number", number)
-            _, id, _ = self._one("documents", "WHERE number = ?", document)
-            examples.append(Example(id, body, fit, leaf))
+        for number, *_ in select(
+            self._db, "texts", "WHERE leaf = ? ORDER BY fit DESC LIMIT ?", (leaf, limit)
+        ):
+            opening = list(select(self._db, "openings", "WHERE text = ?", (number,)))
+            _, body = opening[0] if opening else self._one("bodies", "WHERE text = ?", number)
+            clause = "INDEXED BY units_by_text WHERE text = ? AND leaf = ? ORDER BY number LIMIT 1"
+            for _, document, _, _, _, fit in select(self._db, "units", clause, (number, leaf)):
+                _, id, _ = self._one("documents", "WHERE number = ?", document)
+                examples.append(Example(id, body, fit, leaf))
         return examples
 
     def sources(self) -> list[dict]:
@@ -192,13 +219,17 @@ class Records:
         cells: pl.DataFrame,
         ids: pl.Series,
         dates: pl.Series,
-        texts: np.ndarray,
+        workbook: Workbook | None,
         advance: Callable[[float], None],
-    ) -> None:
-        """Store a source's documents, each as one unit. `texts` has the number of each one's text."""
+    ) -> np.ndarray:
+        """Store a source's documents, and return their numbers."""
+        import numpy as np
         import polars as pl
 
-        source, document, unit = self._next("sources"), self._next("documents"), self._next("units")
+        source, document = self._next("sources"), self._next("documents")
+        if workbook is not None:
+            layout = [workbook.sheet, workbook.header_row, list(map(int, workbook.rows))]
+            insert(self._db, "workbooks", [(source, json.dumps(layout), workbook.content)])
         insert(self._db, "sources", [(source, json.dumps(description | {"header": cells.columns}))])
         seconds = dates.cast(pl.Datetime("us")).dt.epoch("s")
         step = max(1, min(BLOCK_ROWS, int(BLOCK_BYTES * len(cells) / max(1, cells.estimated_size()))))
@@ -209,8 +240,40 @@ class Records:
             first = document + start
             insert(self._db, "blocks", [(first, first + len(block) - 1, source, parquet.getvalue())])
             insert(self._db, "documents", zip(count(first), ids[part].to_list(), seconds[part].to_list()))
-            insert(self._db, "units", zip(count(unit + start), count(first), texts[part].tolist()))
             advance(len(block))
+        return np.arange(document, document + len(cells))
+
+    def add_units(
+        self,
+        documents: np.ndarray,
+        places: np.ndarray,
+        texts: np.ndarray,
+        leaves: np.ndarray,
+        fit: np.ndarray,
+        advance: Callable[[float], None],
+    ) -> None:
+        """Store units: each one's document, number in that document, text, leaf (-1 for none) and fit."""
+        first = self._next("units")
+        for start in range(0, len(documents), _BATCH):
+            part = slice(start, start + _BATCH)
+            numbers = [column[part].tolist() for column in (documents, places, texts)]
+            insert(
+                self._db, "units", zip(count(first + start), *numbers, *_nullable(leaves[part], fit[part]))
+            )
+            advance(len(numbers[0]))
+
+    def add_mails(self, documents: np.ndarray, messages: pl.Series, threads: pl.Series) -> None:
+        """Store the Message-ID and the thread's key of each of these documents."""
+        insert(self._db, "mails", zip(documents.tolist(), messages, threads, strict=True))
+
+    def workbook(self) -> Workbook | None:
+        """The workbook that every document came from, if there is one and the grove still holds it."""
+        from textgrove.sources.records import Workbook
+
+        if self.setting("counts")["sources"] == 1:
+            for _, layout, content in select(self._db, "workbooks"):
+                return Workbook(content, *json.loads(layout))
+        return None
 
     def cells(self, columns: Sequence[str] | None = None) -> list[pl.DataFrame]:
         """For each source that has documents, their own cells: all, or those of `columns` that it has."""
@@ -230,18 +293,26 @@ class Records:
         self._check_count("documents", sum(map(len, tables)))
         return tables
 
-    def placements(self, *, vectors: bool = False) -> pl.DataFrame:
-        """Each unit's `doc_id`, `leaf` and `fit`, in order, and with `vectors` its `vector` as bytes."""
+    def placements(self, *, vectors: bool = False, texts: bool = False) -> pl.DataFrame:
+        """Each unit's `doc_id`, `leaf`, `fit` and `row` (its document's place among all, from 0), in order.
+
+        `vectors` adds its `vector` as bytes, and `texts` its number in the document (`unit`) and `unit_text`.
+        """
         import polars as pl
 
-        text_columns = {"text": pl.Int64, "leaf": pl.Int64, "fit": pl.Float64, "hash": None}
-        units = self._frame("units", {"unit": None, "document": pl.Int64, "text": pl.Int64})
+        columns = {"number": None, "document": pl.Int64, "unit": pl.Int64 if texts else None}
+        units = self._frame("units", columns | {"text": pl.Int64, "leaf": pl.Int64, "fit": pl.Float64})
         documents = self._frame("documents", {"document": pl.Int64, "doc_id": pl.String})
-        texts = self._frame("texts", text_columns | {"vector": pl.Binary if vectors else None})
-        joined = units.join(documents, "document", maintain_order="left")
-        joined = joined.join(texts, "text", maintain_order="left").drop("document", "text")
-        self._check_count("documents", len(joined))
-        return joined
+        units = units.join(documents.with_row_index("row"), "document", maintain_order="left")
+        if vectors:
+            skipped = dict.fromkeys(["leaf", "fit", "hash"])
+            stored = self._frame("texts", {"text": pl.Int64, **skipped, "vector": pl.Binary})
+            units = units.join(stored, "text", maintain_order="left")
+        if texts:
+            bodies = self._frame("bodies", {"text": pl.Int64, "unit_text": pl.String})
+            units = units.join(bodies, "text", maintain_order="left")
+        self._check_count("units", len(units))
+        return units.select("doc_id", "leaf", "fit", pl.exclude("doc_id", "leaf", "fit", "document", "text"))
 
     def _frame(self, table: str, columns: dict[str, Any]) -> pl.DataFrame:
         """A table's first columns under the given names and types, less those whose type is None."""
@@ -249,7 +320,7 @@ class Records:
 
         kept = {name: dtype for name, dtype in columns.items() if dtype is not None}
         parts = [pl.DataFrame(schema=kept)]
-        rows = select(self._db, table, "ORDER BY number")
+        rows = select(self._db, table, "ORDER BY rowid")
         while batch := list(islice(rows, _BATCH)):
             values = {name: [row[i] for row in batch] for i, name in enumerate(columns) if name in kept}
             parts.append(pl.DataFrame(values, schema=kept))

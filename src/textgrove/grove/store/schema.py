@@ -18,13 +18,19 @@ TABLES = {
     "settings": "name TEXT PRIMARY KEY, json TEXT NOT NULL",
     "arrays": "name TEXT PRIMARY KEY, npy BLOB NOT NULL",
     "sources": "number INTEGER PRIMARY KEY AUTOINCREMENT, json TEXT NOT NULL",
+    "workbooks": "source INTEGER PRIMARY KEY, json TEXT NOT NULL, content BLOB NOT NULL",
     "blocks": (
         "first INTEGER PRIMARY KEY, last INTEGER NOT NULL, source INTEGER NOT NULL, cells BLOB NOT NULL"
     ),
     "documents": "number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL, date INTEGER",
-    "units": "number INTEGER PRIMARY KEY, document INTEGER NOT NULL, text INTEGER NOT NULL",
+    "mails": "document INTEGER PRIMARY KEY, message TEXT, thread TEXT NOT NULL",
+    "units": (
+        "number INTEGER PRIMARY KEY, document INTEGER NOT NULL, place INTEGER NOT NULL, "
+        "text INTEGER NOT NULL, leaf INTEGER, fit REAL"
+    ),
     "texts": ("number INTEGER PRIMARY KEY, leaf INTEGER, fit REAL, hash BLOB NOT NULL, vector BLOB NOT NULL"),
     "bodies": "text INTEGER PRIMARY KEY, body TEXT NOT NULL",
+    "openings": "text INTEGER PRIMARY KEY, prose TEXT NOT NULL",
     "topics": (
         "id INTEGER PRIMARY KEY AUTOINCREMENT, parent INTEGER, name TEXT NOT NULL, "
         "size INTEGER NOT NULL, keywords TEXT NOT NULL"
@@ -33,6 +39,9 @@ TABLES = {
 CREATE_TABLES = [f"CREATE TABLE {name} ({body}, checksum INTEGER NOT NULL)" for name, body in TABLES.items()]
 CREATE_INDEXES = [
     "CREATE UNIQUE INDEX documents_by_id ON documents (id)",
+    "CREATE INDEX mails_by_message ON mails (message)",
+    "CREATE INDEX mails_by_thread ON mails (thread)",
+    "CREATE INDEX units_by_leaf ON units (leaf)",
     "CREATE INDEX units_by_document ON units (document)",
     "CREATE INDEX units_by_text ON units (text)",
     "CREATE UNIQUE INDEX texts_by_hash ON texts (hash)",
