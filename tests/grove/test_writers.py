@@ -1,15 +1,18 @@
 import csv
 import json
 import random
+import zipfile
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
 import openpyxl
 import polars as pl
 import pytest
+import xlsxwriter
 
 from textgrove.errors import TextgroveError
-from textgrove.grove import writers
+from textgrove.grove import excel
+from textgrove.grove.workbook import write_workbook
 from textgrove.grove.writers import check_output, write_table
 from textgrove.sources import read
 
@@ -54,9 +57,7 @@ def test_xlsx_keeps_numbers_and_dates_exact(tmp_path):
 
 def test_excels_limits_are_errors(tmp_path, monkeypatch):
     path = tmp_path / "out.xlsx"
-    with pytest.raises(TextgroveError, match='"text" in row 3 has 40,000'):
-        write_table(pl.DataFrame({"text": ["é" * 32_767, "😀" * 20_000]}), path)
-    monkeypatch.setattr(writers, "EXCEL_ROWS", 2)
+    monkeypatch.setattr(excel, "ROWS", 2)
     with pytest.raises(TextgroveError, match="holds 1 rows"):
         write_table(pl.DataFrame({"text": ["a", "b"]}), path)
     assert not list(tmp_path.iterdir())
@@ -89,3 +90,59 @@ def test_check_output(tmp_path):
     for name, message in {"link.csv": "is an input", "a.pdf": "must end in", "x/a.csv": "no folder"}.items():
         with pytest.raises(TextgroveError, match=message):
             check_output(tmp_path / name, [source])
+
+
+TOPICS = pl.DataFrame({"topic": ["1", "2"], "name": ["=late", "wet"], "documents": [2, 1]})
+
+
+def test_a_long_cell_is_continued_and_read_back_whole(tmp_path, caplog):
+    table = pl.DataFrame({"text": ["é" * 32_767, "😀" * 40_000, "short"], "n": ["1", "2", "3"]})
+    write_table(table, tmp_path / "out.xlsx", TOPICS)
+    book = openpyxl.load_workbook(tmp_path / "out.xlsx")
+    assert next(book["Documents"].values) == ("text", "n", "text (continued 2)", "text (continued 3)")
+    assert list(book["Topics"].values)[1:] == TOPICS.rows()
+    assert "in 1 of 3 rows" in caplog.text
+    assert read(tmp_path / "out.xlsx")[0].table.equals(table)
+
+
+@pytest.mark.parametrize("as_table", [False, True])
+def test_a_workbook_is_copied_with_our_columns(tmp_path, as_table):
+    with xlsxwriter.Workbook(tmp_path / "in.xlsx") as book:
+        book.add_worksheet("topics").write_formula("A1", "=1+1", None, 2)
+        sheet = book.add_worksheet("Q&A")
+        sheet.write("B1", "Spring survey")
+        sheet.write_row("B3", ["id", "comment"], book.add_format({"bold": True}))
+        for row, text in ((3, "The parcel is late"), (5, "The box was wet"), (6, "Late once again")):
+            sheet.write_row(row, 1, [row, text])
+        for cell in ("D4", "Z4"):
+            sheet.write_blank(cell, None, book.add_format({"italic": True}))
+        sheet.set_column("C:C", 50)
+        sheet.set_column("D:XFD", None, None, {"hidden": True})
+        sheet.freeze_panes(3, 0)
+        if as_table:
+            sheet.add_table("B3:C7", {"columns": [{"header": "id"}, {"header": "comment"}]})
+        else:
+            sheet.autofilter("B3:C7")
+        chart = book.add_chart({"type": "bar"})
+        chart.add_series({"values": "='Q&A'!$B$4:$B$7"})
+        book.add_chartsheet("Chart").set_chart(chart)
+    (source,) = read(tmp_path / "in.xlsx")
+    ours = pl.DataFrame(
+        {"name": ["=1+1", " <a>&\x01", None], "fit": [0.5, 1.0, None], "on": [date(2024, 1, 2)] * 3}
+    )
+    write_workbook(source.workbook, ours, TOPICS, tmp_path / "out.xlsx")
+
+    book = openpyxl.load_workbook(tmp_path / "out.xlsx")
+    sheet = book["Q&A"]
+    assert book.sheetnames == ["topics", "Q&A", "Chart", "Topics (2)"]
+    assert [cell.value for cell in sheet[3][1:6]] == ["id", "comment", "name", "fit", "on"]
+    assert [cell.value for cell in sheet[4][3:6]] == ["=1+1", 0.5, datetime(2024, 1, 2)]
+    assert (sheet["D4"].data_type, sheet["D4"].quotePrefix, sheet["D5"].value) == ("s", True, None)
+    assert (sheet.freeze_panes, round(sheet.column_dimensions["C"].width)) == ("A4", 51)
+    assert sheet["Z4"].font.italic and not sheet.column_dimensions["D"].hidden
+    assert (sheet.tables["Table1"] if as_table else sheet.auto_filter).ref == "B3:F7"
+    assert list(book["Topics (2)"].values)[1:] == TOPICS.rows()
+    assert read(tmp_path / "out.xlsx")[0].table["name"].to_list() == ours["name"].to_list()
+    with zipfile.ZipFile(tmp_path / "in.xlsx") as before, zipfile.ZipFile(tmp_path / "out.xlsx") as after:
+        for part in ("xl/charts/chart1.xml", "xl/worksheets/sheet1.xml"):
+            assert before.read(part) == after.read(part)

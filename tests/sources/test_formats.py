@@ -1,4 +1,5 @@
 import gzip
+import io
 import json
 import subprocess
 import sys
@@ -165,3 +166,50 @@ def test_real_exports(shared):
     assert (len(tickets.texts), tickets.dates.null_count()) == (2503, 0)
     assert len(read(shared / "exports" / "app-reviews.txt")[0].texts) == 9720
     assert read(shared / "corpora" / "banking77.jsonl.gz")[0].columns == Columns(("text",))
+
+
+RECORDS = [{"id": 1, "text": "late again"}, {"id": 2, "text": "wet box"}]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        json.dumps(RECORDS, indent=2),
+        json.dumps({"count": 2, "tags": ["a"], "data": {"items": RECORDS}, "links": [{"to": 1}]}),
+        json.dumps([record["text"] for record in RECORDS]),
+        json.dumps({"a": RECORDS[0], "b": RECORDS[1]}),
+        json.dumps(pd.DataFrame(RECORDS).to_dict("list")),
+        pd.DataFrame(RECORDS).to_json(),
+        pd.DataFrame(RECORDS).to_json(orient="split"),
+        "\n".join(map(json.dumps, RECORDS)),
+    ],
+    ids=range(8),
+)
+def test_json(load, content):
+    assert load(content, "a.json").texts.to_list() == ["late again", "wet box"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [('[\n{"text": }]', "line 2 is not JSON"), ("[" * 100_000, "nested"), ('{"a": 1}', "no list")],
+    ids=range(3),
+)
+def test_bad_json(load, content, message):
+    with pytest.raises(TextgroveError, match=message):
+        load(content, "a.json")
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("late again\nwet box\n", {}),
+        ("id;text\n1;late again\n2;wet box\n", {}),
+        ("\n".join(map(json.dumps, RECORDS)), {}),
+        (json.dumps(RECORDS), {}),
+        ("Comment\nlate again\nwet box\n", {"format": "CSV"}),
+    ],
+)
+def test_standard_input(monkeypatch, content, options):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(content.encode()))))
+    (source,) = read("-", **options)
+    assert (source.name, source.path, source.texts.to_list()) == ("stdin", None, ["late again", "wet box"])

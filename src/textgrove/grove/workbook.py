@@ -42,7 +42,7 @@ _DATE_FORMAT, _TIME_FORMAT = "14", "22"  # Built in, and shown as the reader's c
 def write_workbook(
     workbook: Workbook, ours: pl.DataFrame, topics: pl.DataFrame, path: str | os.PathLike[str]
 ) -> None:
-    """Copy `workbook` to `path`, with `ours` beside its documents, a row for each, and `topics` as a sheet."""
+    """Copy `workbook` to `path`, with a row of `ours` beside each document, and `topics` as a sheet."""
     if ours.height != len(workbook.rows):
         raise ValueError(f"{ours.height} rows were given for {len(workbook.rows)} documents")
     with writing(path) as temporary:

@@ -72,7 +72,8 @@ def read_if_tabbed(file: File, text: str) -> Rows | None:
         return None
     reading = _read_head(text, 0, "\t", file.options.header)
     regular = reading.regularity >= 0.9 and len(reading.head) > reading.layout.start + 2
-    named = reading.layout.has_header and known(reading.first) and reading.regularity > 0.5
+    named = reading.layout.has_header and known(reading.first)
+    named = named and (reading.regularity > 0.5 or known(reading.first) > 2)
     if filled(reading.first) > 1 and (named or (regular and reading.layout.start <= 2)):
         return _table(file, text, 0, reading)
     return None

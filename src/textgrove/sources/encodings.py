@@ -1,11 +1,28 @@
 """Bytes to text."""
 
+import io
 import math
+import re
+from collections import Counter
 from contextlib import suppress
 
 import charset_normalizer
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "cp932", "cp949", "gb18030"]
+# In the order in which they win a tie.
+ENCODINGS = [
+    *("cp1252", "cp1250", "cp1254", "cp1251", "cp1253", "cp1255", "cp1256", "cp874"),
+    *("cp932", "cp949", "gb18030", "cp950", "utf_16"),
+]
+
+# The Latin code pages differ in a few letters, which the library's scores hardly feel. These are the letters
+# of each language that is written in them.
+_ALPHABETS = {
+    "cp1252": "äöüßé àâæçéèêëîïôœùûü áéíóúüñ¿¡ºª áàâãçéêíóôõúºª àèéìòóù åäöæøéü áéèëïóöü àçéèíïòóúü "
+    "áæðéíóöøúýþ äõöüšž",
+    "cp1250": "ąćęłńóśźż áčďéěíňóřšťúůýž áäčďéíĺľňóôŕšťúýž áéíóöőúüű čćđšž ăâîşţ",
+    "cp1254": "âçğıİîöşûü",
+}
+_SAMPLE_BYTES = 100_000
 
 # As in browsers, a label stands for the larger set that programs really write under it.
 _MEANT = {"iso-8859-1": "cp1252", "gb2312": "gb18030", "gbk": "gb18030", "ks_c_5601-1987": "cp949"}
@@ -20,15 +37,26 @@ def encoding_of(data: bytes, declared: str | None = None) -> str | None:
         with suppress(LookupError, ValueError):
             data.decode(encoding)
             return encoding
+    sample = _sample(data)
     matches = charset_normalizer.from_bytes(
-        data,
-        steps=32,
+        sample,
+        steps=8,
         chunk_size=1024,
         threshold=math.inf,
         cp_isolation=ENCODINGS,
         preemptive_behaviour=False,
     )
-    return min(matches, key=_rank).encoding if matches else None
+    # Encodings that give the same text share a match.
+    scores = {
+        name: match.chaos - 0.3 * match.coherence + 0.01 * (name != "cp1252")
+        for name in ENCODINGS
+        for match in matches
+        if name in match.could_be_from_charset and (name != "utf_16" or match.bom)
+    }
+    best = min(scores, key=scores.__getitem__, default=None)
+    if best in _ALPHABETS:
+        return min((name for name in _ALPHABETS if name in scores), key=lambda name: _misfit(sample, name))
+    return best
 
 
 def decoded(data: bytes, declared: str | None) -> str:
@@ -37,5 +65,32 @@ def decoded(data: bytes, declared: str | None) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
-def _rank(match: charset_normalizer.CharsetMatch) -> tuple[float, bool]:
-    return round(match.chaos, 2), "cp1252" not in match.could_be_from_charset
+def _sample(data: bytes) -> bytes:
+    """Different lines that are not all ASCII, however few of them a file has."""
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return data
+    lines: dict[bytes, bytes] = {}
+    size = 0
+    for line in io.BytesIO(data):
+        if not line.isascii() and (key := line.translate(None, b"0123456789")) not in lines:
+            lines[key] = line
+            if (size := size + len(line)) > _SAMPLE_BYTES:
+                break
+    return b"".join(lines.values())
+
+
+def _misfit(sample: bytes, encoding: str) -> float:
+    """How many accented letters, and signs within words, are foreign to the language that fits best."""
+    text = sample[: 2 * _SAMPLE_BYTES].decode(encoding)
+    signs = r"[^\x00-\x7f\w\s‘’‚“”„«»–—…•·®™©°´€§]|[³¹¼¾]"
+    found = Counter(
+        re.findall(rf"[^\x00-\x7f\W²³¹¼½¾µ]|(?<=[^\W\d])(?:{signs})|(?:{signs})(?=[^\W\d])", text)
+    )
+    misfit = min(
+        sum(count for letter, count in found.items() if letter not in alphabet + alphabet.upper())
+        for alphabet in _ALPHABETS[encoding].split()
+    )
+    if encoding == "cp1252":
+        return misfit
+    # A foreign name or two, or a mixture of Western languages, must not pass for another language.
+    return 3 * misfit + (0.5 if len(found) > 2 else 2.5 + found.total() / 2)

@@ -41,8 +41,8 @@ def read_folder(folder: File) -> Rows:
     counts = ", ".join(f"{count:,} {kind}" for kind, count in others.most_common())
     if not documents:
         raise TextgroveError(
-            f"the folder has no readable txt, md, html, pdf, docx or eml file{f' (it has {counts})' * bool(counts)}. "
-            "To read tables or mailboxes, name the files."
+            "the folder has no readable txt, md, html, pdf, docx or eml file"
+            f"{f' (it has {counts})' * bool(counts)}. To read tables or mailboxes, name the files."
         )
     if counts:
         notice(f"{folder.name}: files not read: {counts}.")

@@ -87,8 +87,8 @@ def read_file(file: File) -> Rows:
             raise TextgroveError("there is no such file.")
     if file.suffix not in READERS:
         raise TextgroveError(
-            f"{file.suffix} files cannot be read. If it is csv, xlsx, json, jsonl, parquet, txt, mbox, eml, ris, "
-            "html, md, pdf or docx, say which with --format."
+            f"{file.suffix} files cannot be read. If it is csv, xlsx, json, jsonl, parquet, txt, mbox, "
+            "eml, ris, html, md, pdf or docx, say which with --format."
         )
     rows = READERS[file.suffix](replace(file, content=file.data()))
     return (

@@ -83,7 +83,7 @@ def parse_mail(data: bytes, encoding: str | None) -> Mail:
         return " ".join(value.split())
 
     cells: dict[str, str | None] = {name: _words(header(name)) or None for name in HEADERS}
-    cells["Body"] = body.replace("\r\n", "\n").strip("\n")
+    cells["Body"] = body.replace("\r\n", "\n").strip("\r\n")
     own = cells["Message-ID"] or f"<{hashlib.sha256(data.strip()).hexdigest()[:20]}>"
     own = next(iter(_ID.findall(own)), own)
     parent = _ID.findall(header("In-Reply-To"))[:1]

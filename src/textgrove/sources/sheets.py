@@ -118,8 +118,8 @@ def _check_extent(name: str, xml: bytes) -> None:
         row = cells["2"].cast(pl.Int64).sort()[-1]
         if column_number(column) * row > limits.SHEET_CELLS:
             raise TextgroveError(
-                f'the sheet "{name}" reaches to {column}{row}, past the limit of {limits.SHEET_CELLS:,} cells. '
-                "Delete the stray cells."
+                f'the sheet "{name}" reaches to {column}{row}, past the limit of '
+                f"{limits.SHEET_CELLS:,} cells. Delete the stray cells."
             )
 
 
