@@ -42,6 +42,11 @@ def test_web_of_science_with_tabs(load):
     assert source.texts.to_list() == ['"Moss\ngrows', 'Fern"']
 
 
+def test_tags_that_a_word_processor_has_touched(load):
+    text = RIS.replace("N2  - ", "N2\xa0\xa0–\xa0")
+    assert load(text, "a.ris").texts[1] == "Ferns\nThey spread."
+
+
 def test_a_record_cut_short(load):
     with pytest.raises(TextgroveError, match="line 14 has no closing ER"):
         load(RIS.removesuffix("ER  -\n"), "a.ris")

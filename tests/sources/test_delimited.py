@@ -161,12 +161,12 @@ def test_odd_utf8_is_still_utf8(load, text):
         ("cp1252", "Le colis est arrivé très tard"),
         ("cp1252", "It’s “fine” for £5"),
         ("cp1251", "Доставка опять опоздала на неделю"),
-        ("cp1252", "Søren ordered crème fraîche, 3 m³"),
+        ("cp1252", "Søren ordered crème fraîche and 3 m³"),
         ("cp1252", "¿Dónde está el señor?"),
         ("cp1252", "Müller’s café"),
         ("cp1250", "Przesyłka się spóźniła"),
         ("cp1250", "Zásilka přišla opět pozdě"),
-        ("cp1254", "Kargo yine çok geç ulaştı, memnun değilim"),
+        ("cp1254", "Kargo yine çok geç ulaştı ve memnun değilim"),
         ("cp1253", "Το δέμα άργησε πάλι μία εβδομάδα"),
         ("cp932", "配送がとても遅かったです"),
         ("gb18030", "快递太慢了，我等了一个星期"),
@@ -181,6 +181,11 @@ def test_one_foreign_line_in_a_long_file(load):
         "id,text\n" + "".join(f"{n},the parcel is late\n" for n in range(9000)) + "x,Przesyłka się spóźniła"
     )
     assert load(text.encode("cp1250")).texts[-1] == "Przesyłka się spóźniła"
+
+
+def test_damaged_utf8_is_reported_rather_than_garbled(load):
+    with pytest.raises(TextgroveError, match="line 3 is not in utf"):
+        load("id,text\n1,Доставка опять опоздала\n2,Да".encode()[:-1])
 
 
 def test_encoding_option(load):

@@ -82,6 +82,10 @@ def test_zeros_that_a_format_shows(load):
     assert load(workbook(change=pad), "a.xlsx").ids.to_list() == ["00101", "102"]
 
 
+def test_text_named_xls(load):
+    assert load("id\ttext\n1\tlate again\n", "a.xls").texts.to_list() == ["late again"]
+
+
 def test_bad_workbooks(load, monkeypatch):
     for content in (workbook()[:-200], b"\xd0\xcf\x11\xe0 and no more"):
         with pytest.raises(TextgroveError, match="damaged"):

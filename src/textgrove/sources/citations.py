@@ -14,8 +14,8 @@ TAGGED = re.compile(
     r"\s*(?:FN [^\r\n]*[\r\n]+VR \d|PT [A-Z][\r\n]+[A-Z]{2} )|(?:[^\r\n]*+[\r\n]++){0,8}TY  ?- "
 )
 
-_RIS_LINE = re.compile(r"([A-Z][A-Z0-9])  ?-(?: (.*)|$)")
-_WOS_LINE = re.compile(r"([A-Z][A-Z0-9])(?: (.*)|$)")
+_RIS_LINE = re.compile(r"([A-Z][A-Z0-9])(?: -|\s\s[-–])(?:\s(.*)|$)")
+_WOS_LINE = re.compile(r"([A-Z][A-Z0-9])(?:\s(.*)|$)")
 _WOS_LISTS = {"AU", "AF", "BA", "BF", "BE", "CA", "GP", "CR", "C1"}  # These have an entry a line.
 _TEXTS = {"TI": ("TI", "T1", "CT"), "AB": ("AB", "N2"), "PY": ("PY", "Y1", "DA")}
 

@@ -38,6 +38,9 @@ def encoding_of(data: bytes, declared: str | None = None) -> str | None:
             data.decode(encoding)
             return encoding
     sample = _sample(data)
+    lenient = sample.decode(errors="replace")
+    if len(lenient) - len(lenient.encode("ascii", "ignore")) > 10 * lenient.count("\ufffd"):
+        return "utf_8"  # But for a damaged place, which is better reported than the whole file garbled.
     matches = charset_normalizer.from_bytes(
         sample,
         steps=8,
@@ -54,7 +57,7 @@ def encoding_of(data: bytes, declared: str | None = None) -> str | None:
         if name in match.could_be_from_charset and (name != "utf_16" or match.bom)
     }
     best = min(scores, key=scores.__getitem__, default=None)
-    if best in _ALPHABETS:
+    if best in _ALPHABETS or (best != "utf_16" and "cp1252" in scores and not _misfit(sample, "cp1252")):
         return min((name for name in _ALPHABETS if name in scores), key=lambda name: _misfit(sample, name))
     return best
 
@@ -93,4 +96,4 @@ def _misfit(sample: bytes, encoding: str) -> float:
     if encoding == "cp1252":
         return misfit
     # A foreign name or two, or a mixture of Western languages, must not pass for another language.
-    return 3 * misfit + (0.5 if len(found) > 2 else 2.5 + found.total() / 2)
+    return 5 * misfit + (0.5 if len(found) > 2 else 2.5 + found.total() / 2)

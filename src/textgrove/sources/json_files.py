@@ -85,7 +85,7 @@ def _records_in(name: str, outer: dict[str, Any]) -> list[Any]:
 
 def _lists(outer: dict[str, Any], prefix: str) -> dict[str, list[Any]]:
     """The lists that are not empty nor within another list, by their paths."""
-    found = {}
+    found: dict[str, list[Any]] = {}
     for key, value in outer.items():
         if isinstance(value, dict):
             found |= _lists(value, f"{prefix}{key}.")

@@ -43,10 +43,7 @@ class Mail:
 
 
 def read_mbox(file: File) -> Rows:
-    data = file.data().removeprefix(b"\xef\xbb\xbf")
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        data = file.text().encode()
-    before, *messages = SEPARATOR.split(b"\n" + (data if b"\n" in data else data.replace(b"\r", b"\n")))
+    before, *messages = SEPARATOR.split(b"\n" + _bytes(file))
     if before.strip():
         if not messages:
             raise TextgroveError('it is no mailbox: no message starts with a "From " line.')
@@ -60,15 +57,23 @@ def read_eml(file: File) -> Rows:
 
 
 def single_mail(file: File) -> Mail:
-    mail = parse_mail(file.data().removeprefix(b"\xef\xbb\xbf").lstrip(), file.options.encoding)
+    mail = parse_mail(_bytes(file).lstrip(), file.options.encoding)
     if not any(mail.cells[name] for name in HEADERS):
         raise TextgroveError("it is no mail: it has no From, Date or Subject line.")
     return mail
 
 
+def _bytes(file: File) -> bytes:
+    """The bytes as a mail program wrote them, even if an editor has saved them since."""
+    data = file.data().removeprefix(b"\xef\xbb\xbf")
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        data = file.text().encode()
+    return data if b"\n" in data else data.replace(b"\r", b"\n")
+
+
 def parse_mail(data: bytes, encoding: str | None) -> Mail:
     try:
-        message = email.message_from_bytes(data)  # Ten times as fast under the default policy as the new one.
+        message = email.message_from_bytes(data)
         body = "\n\n".join(_bodies(message, encoding))
     except RecursionError:
         raise TextgroveError("a message's parts are nested too deeply.") from None
@@ -110,7 +115,7 @@ def with_mail(rows: Rows, mails: Sequence[Mail]) -> Rows:
         rows,
         dates=pl.Series([mail.date for mail in mails], dtype=DATETIME),
         threads=_roots([(mail.ancestors or [mail.id])[0] for mail in mails], parents),
-        replies_to=pl.Series([(mail.ancestors or [None])[-1] for mail in mails], dtype=pl.String),
+        replies_to=pl.Series([next(reversed(mail.ancestors), None) for mail in mails], dtype=pl.String),
         people=tuple(sorted({mail.sender for mail in mails} - {""})),
     )
 

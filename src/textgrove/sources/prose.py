@@ -22,8 +22,8 @@ def html_text(html: str | bytes, mail: bool = False) -> str:
     page = LexborHTMLParser(html)
     page.strip_tags(["script", "style", "noscript", "template", "svg", "title" if mail else "nav"])
     for node in page.css("pre"):
-        for piece in [one for one in node.traverse(include_text=True) if one.tag == "-text"]:
-            piece.replace_with((piece.text_content or "").replace("\n", _LINE))
+        for leaf in [one for one in node.traverse(include_text=True) if one.tag == "-text"]:
+            leaf.replace_with((leaf.text_content or "").replace("\n", _LINE))
     for node in page.css("br"):
         node.insert_after(_LINE)
     for selector, mark in _MARKS.items():

@@ -12,6 +12,7 @@ from textgrove.progress import notice
 from textgrove.sources import limits
 from textgrove.sources.archives import ZIP, column_number, open_archive, parse_xml, sheet_paths
 from textgrove.sources.cells import cells_of, is_filled
+from textgrove.sources.delimited import read_delimited
 from textgrove.sources.files import File
 from textgrove.sources.layout import find_layout, tabulate
 from textgrove.sources.records import Rows, Workbook, plain_texts
@@ -41,6 +42,8 @@ class _Sheet:
 
 def read_workbook(file: File) -> Rows:
     data = file.data()
+    if file.suffix == ".xls" and b"\t" in data[:1000] and not re.match(rb"\xd0\xcf|PK|\W*<", data):
+        return read_delimited(file)  # Many programs give this suffix to tab-separated text.
     archive = open_archive(data) if data.startswith(ZIP) else None
     is_xlsx = archive is not None and "xl/workbook.xml" in archive.namelist()
     try:
