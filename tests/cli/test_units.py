@@ -95,3 +95,13 @@ def test_each_unit_has_a_row_and_points_to_its_document(run, pile, check_tree, u
     assert f"1 label on 61 {unit}s" in run("evaluate", "in.grove", "--truth", "label").out
     with pytest.raises(TextgroveError, match="one row a document"):
         grove.assign(["oven"], vectors=np.ones((1, 3)))
+
+
+def test_a_recurring_footer_gives_no_units(pile, tmp_path):
+    footer = "\n\nOur offices are closed on public holidays, and replies may take three working days."
+    textgrove.build(
+        [text + footer for text in pile(60)["text"]], tmp_path / "x.grove", unit="paragraph", encoder="none"
+    )
+    grove = textgrove.open(tmp_path / "x.grove")
+    assert grove.export()["unit_text"].to_list() == pile(60)["text"].to_list()
+    assert grove.assign(["Roast the garlic" + footer])["unit_text"].to_list() == ["Roast the garlic"]

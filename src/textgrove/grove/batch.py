@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from textgrove.grove.tables import rounded_fit
 from textgrove.grove.threads import find_threads
 from textgrove.progress import stage
 from textgrove.sources import Source
-from textgrove.text.clean import prose
+from textgrove.text.clean import Cleaner, prose
 from textgrove.text.units import flattened, paragraphs, sentences
 
 if TYPE_CHECKING:
@@ -73,13 +73,21 @@ def check_unit(unit: str, vectors: Any) -> None:
         )
 
 
-def make_batch(sources: list[Source], unit: str, vectors: Any = None) -> Batch:
+def learn_boilerplate(sources: list[Source], unit: str) -> Cleaner:
+    """What to take out of documents before dividing them, so that a recurring footer gives no units."""
+    if unit == "document":
+        return Cleaner()
+    # Names stay, since people read a unit's text. The model takes them out for itself.
+    return replace(Cleaner.fit(pl.concat([source.texts for source in sources])), names=())
+
+
+def make_batch(sources: list[Source], unit: str, boilerplate: Cleaner, vectors: Any = None) -> Batch:
     """Divide the sources' documents into units. `vectors` has a row for each document."""
     texts = pl.concat([source.texts for source in sources])
     documents = np.arange(len(texts))
     if (split := _SPLITTERS[unit]) is not None:
         with stage(f"Finding {unit}s"):
-            texts, documents = flattened(split(prose(texts)))
+            texts, documents = flattened(split(boilerplate.clean(texts)))
     distinct = distinct_texts(texts, None if vectors is None else as_vectors(vectors, len(texts)))
     return Batch(sources, unit, documents, distinct, find_threads(sources))
 
@@ -121,7 +129,7 @@ def follow_threads(
     units, leaves = units[leaves >= 0], leaves[leaves >= 0]
     rows, first = np.unique(of_unit[units], return_index=True)
     _move(texts, rows[new[rows]], leaves[first][new[rows]], texts.vectors[rows[new[rows]]], model)
-    placed = texts._make([texts.leaves[of_unit], texts.fit[of_unit], np.empty((len(of_unit), 0), np.int8)])
+    placed = type(texts)(texts.leaves[of_unit], texts.fit[of_unit], np.empty((len(of_unit), 0), np.int8))
     _move(placed, units, leaves, texts.vectors[of_unit[units]], model)
     return Places(texts, placed)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from dataclasses import asdict
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ from textgrove.grove.batch import (
     check_unit,
     follow_threads,
     join_threads,
+    learn_boilerplate,
     make_batch,
     place_texts,
 )
@@ -94,7 +96,8 @@ def build(
         raise TextgroveError("The input has no documents, so there is nothing to build. Check the input.")
     announce_columns(sources)
     options = {"unit": unit, "language": language, "topics": topics and int(topics), "seed": int(seed)}
-    batch = make_batch(sources, unit, vectors)
+    boilerplate = learn_boilerplate(sources, unit)
+    batch = make_batch(sources, unit, boilerplate, vectors)
     fitted, places = _fit(batch, encoder=encoder, topics=options["topics"], seed=int(seed), language=language)
 
     store = Store(path)
@@ -109,6 +112,7 @@ def build(
         }
         records.put_setting("counts", counts)
         records.put_setting("options", options)
+        records.put_setting("boilerplate", asdict(boilerplate))
         store_batch(records, batch, places)
         key = records.model_key()
     return Grove(store, encoder=None if isinstance(encoder, str) else encoder, model=(key, fitted.model))
@@ -140,7 +144,7 @@ def _fit(batch: Batch, **options: Any) -> tuple[Fitted, Places]:
     leaves = np.empty(0, np.int32)
     if len(threaded):
         leaves = texts.leaves[judged.of_row[len(alone) + threads.of_unit]]
-        lone = texts._make(part[judged.of_row[: len(alone)]] for part in texts)
+        lone = type(texts)(*(part[judged.of_row[: len(alone)]] for part in texts))
         texts = texts.nowhere(len(distinct.texts), lone.vectors.shape[1])
         texts = texts._replace(fit=np.zeros(len(distinct.texts)))
         texts.put(alone, lone)

@@ -103,11 +103,12 @@ class Grove:
         self._check_output(output)
         with self._store.reading() as records:
             unit, like = records.setting("options")["unit"], placing.usual_columns(records)
+            boilerplate = placing.usual_boilerplate(records)
         check_unit(unit, vectors)
         sources = read(source, text=text, id=id, date=date, like=like, **options)
         self._check_output(output, vectors, *source_paths(sources))
         announce_columns(sources)
-        batch = make_batch(sources, unit, vectors)
+        batch = make_batch(sources, unit, boilerplate, vectors)
         with self._store.reading() as records:
             topics, held, stored = (
                 records.topics(),

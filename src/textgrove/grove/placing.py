@@ -12,6 +12,7 @@ from textgrove.grove.batch import Batch, follow_threads, join_threads, place_tex
 from textgrove.grove.store import Records
 from textgrove.grove.threads import mentions
 from textgrove.sources import Columns
+from textgrove.text.clean import Cleaner
 
 if TYPE_CHECKING:
     from textgrove.grove.batch import Places
@@ -30,6 +31,11 @@ def usual_columns(records: Records) -> Columns:
     """The columns that the grove was built from, which new documents are read by unless told otherwise."""
     columns = records.sources()[0]["columns"]
     return Columns(tuple(columns["text"]), columns["id"], columns["date"])
+
+
+def usual_boilerplate(records: Records) -> Cleaner:
+    """What the grove takes out of a document before dividing it into units."""
+    return Cleaner(**{name: tuple(values) for name, values in records.setting("boilerplate").items()})
 
 
 def look_up(records: Records, batch: Batch) -> Held:

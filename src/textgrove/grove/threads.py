@@ -2,7 +2,6 @@
 
 import numpy as np
 import polars as pl
-import scipy.sparse as sp
 
 from textgrove.sources import Source
 
@@ -39,11 +38,12 @@ def _message_ids(source: Source) -> pl.Series:
 
 
 def _keys(mails: pl.DataFrame) -> pl.Series:
+    from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
     links = mentions(mails.with_row_index("mail"), "mail")
     ends = links["mail"].to_numpy(), len(mails) - 1 + links["name"].rank("dense").to_numpy()
-    graph = sp.coo_array((np.ones(len(links)), ends), (ends[1].max() + 1,) * 2)
+    graph = coo_array((np.ones(len(links)), ends), (ends[1].max() + 1,) * 2)
     groups = connected_components(graph, directed=False)[1]
     replies = mails.filter(pl.col("parent").is_not_null())["message"]
     roots = pl.col("name").is_in(mails["root"].implode())
