@@ -43,6 +43,11 @@ def test_one_file_is_one_document(load, name):
     assert (source.ids.to_list(), source.texts.to_list()) == ([name], [FILES[name][1]])
 
 
+def test_a_page_nested_too_deeply(load):
+    with pytest.raises(TextgroveError, match="nested deeper"):
+        load("<div>" * 200_000, "a.html")
+
+
 def test_a_folder(save, tmp_path, caplog):
     for name, (content, _) in FILES.items():
         save(content, f"pile/{name}")

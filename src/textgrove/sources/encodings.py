@@ -96,4 +96,7 @@ def _misfit(sample: bytes, encoding: str) -> float:
     if encoding == "cp1252":
         return misfit
     # A foreign name or two, or a mixture of Western languages, must not pass for another language.
+    own = sum(count for letter, count in found.items() if not letter.encode("cp1252", "ignore"))
+    if 30 * own < found.total():
+        misfit += found.total()
     return 5 * misfit + (0.5 if len(found) > 2 else 2.5 + found.total() / 2)

@@ -5,6 +5,7 @@ MB = 1_000_000
 DOCUMENT_BYTES = 200 * MB
 COLUMNS = 16_384
 NESTING = 100
+HTML_NESTING = 5_000
 SHEET_CELLS = 200_000_000  # In the rectangle around all that a sheet holds.
 
 # A gzip or zip file may unpack to so many times its size, within these bounds.

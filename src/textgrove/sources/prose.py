@@ -4,21 +4,30 @@ import io
 import re
 from collections.abc import Callable
 from contextlib import closing
+from itertools import accumulate
 
 from textgrove.errors import TextgroveError
 from textgrove.progress import notice
+from textgrove.sources import limits
 from textgrove.sources.archives import open_archive
 from textgrove.sources.files import File
 
 _LINE, _PARAGRAPH, _QUOTE, _UNQUOTE = "\ufdd0\ufdd1\ufdd2\ufdd3"  # Unicode reserves these for such use.
 _BLOCKS = "p,h1,h2,h3,h4,h5,h6,ul,ol,dl,table,pre,blockquote,section,article,header,figure,title,hr"
 _MARKS = {_BLOCKS: _PARAGRAPH, "div,li,tr,dt,dd,caption": _LINE, "td,th,option,button": " "}
+_CONTAINER = re.compile(r"<(/?)(?:div|blockquote|section|article|table|[uod]l)\b", re.IGNORECASE)
 
 
-def html_text(html: str | bytes, mail: bool = False) -> str:
+def html_text(html: str, mail: bool = False) -> str:
     """What a page shows, less its menus. In a mail, quoted lines get "> ", as they do in plain text."""
     from selectolax.lexbor import LexborHTMLParser
 
+    if html.count("<") > limits.HTML_NESTING:  # The parser's time grows with the square of the depth.
+        steps = (-1 if slash else 1 for slash in _CONTAINER.findall(html))
+        if max(accumulate(steps), default=0) > limits.HTML_NESTING:
+            if mail:
+                return html  # One such message must not stop a whole mailbox.
+            raise TextgroveError(f"it is nested deeper than the limit of {limits.HTML_NESTING:,} levels.")
     page = LexborHTMLParser(html)
     page.strip_tags(["script", "style", "noscript", "template", "svg", "title" if mail else "nav"])
     for node in page.css("pre"):
