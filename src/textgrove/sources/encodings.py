@@ -22,6 +22,7 @@ _ALPHABETS = {
     "cp1250": "ąćęłńóśźż áčďéěíňóřšťúůýž áäčďéíĺľňóôŕšťúýž áéíóöőúüű čćđšž ăâîşţ",
     "cp1254": "âçğıİîöşûü",
 }
+_HANDICAPS = {"cp1252": 0.0, "cp874": 0.1}  # A few words of Korean score well as Thai.
 _SAMPLE_BYTES = 100_000
 
 # As in browsers, a label stands for the larger set that programs really write under it.
@@ -51,7 +52,7 @@ def encoding_of(data: bytes, declared: str | None = None) -> str | None:
     )
     # Encodings that give the same text share a match.
     scores = {
-        name: match.chaos - 0.3 * match.coherence + 0.01 * (name != "cp1252")
+        name: match.chaos - 0.3 * match.coherence + _HANDICAPS.get(name, 0.01)
         for name in ENCODINGS
         for match in matches
         if name in match.could_be_from_charset and (name != "utf_16" or match.bom)
