@@ -16,7 +16,7 @@ FEWEST_AT_TOP, MOST_AT_TOP = 5, 15
 MOST_CHILDREN = 8
 CLEAR_MODULARITY = 0.3  # A topic divides only if its parts are at least this distinct.
 SMALLEST_SUBTOPIC = 5
-COARSE, FINE = 0.4, 2.0  # Resolutions of modularity: for the top level, and for a level below it.
+FINE = 2.0  # The resolution of modularity for topics that are too many for the top level.
 
 
 class Growth(NamedTuple):
@@ -37,6 +37,16 @@ def neighbor_count(n: int) -> int:
     return int(np.clip(np.sqrt(n), 1, 15))
 
 
+def neighbor_links(vectors: np.ndarray, seed: int) -> sp.csr_array:
+    """Symmetric links between unit rows and their neighbours. A row like no other is linked to itself."""
+    n = len(vectors)
+    neighbors, similarities = nearest_neighbors(vectors, neighbor_count(n), seed=seed)
+    links = rank_links(neighbors, n)
+    links.data[similarities.ravel() <= 0] = 0  # Among few documents, even the nearest may be unlike.
+    links += links.T
+    return sp.csr_array(links + sp.diags_array(links.sum(axis=1) == 0, dtype=np.float32))
+
+
 @serial_blas()
 def grow_tree(vectors: np.ndarray, words: sp.csr_array, growth: Growth) -> Tree:
     """The tree of distinct unit `vectors`, with k topics at the top if k is given and there are enough.
@@ -47,8 +57,7 @@ def grow_tree(vectors: np.ndarray, words: sp.csr_array, growth: Growth) -> Tree:
     everything = np.arange(n)
     if n == 1:
         return _flatten(_Node(everything, [_Node(everything, [])]))
-    links = rank_links(nearest_neighbors(vectors, neighbor_count(n), seed=seed)[0], n)
-    links = (links + links.T).tocsr()
+    links = neighbor_links(vectors, seed)
     smallest_divided = max(24, np.sqrt(n))
 
     def subtree(rows: np.ndarray) -> _Node:
@@ -71,14 +80,20 @@ def grow_tree(vectors: np.ndarray, words: sp.csr_array, growth: Growth) -> Tree:
     return _flatten(_Node(everything, topics))
 
 
+def _coarse(modularity: Modularity) -> float:
+    """The top level's resolution. Where topics blur, a few links between two are no reason to join them."""
+    crossing = 1 - modularity.within[modularity.best(1, MOST_AT_TOP) - 1]
+    return float(np.clip(4 * crossing, 0.3, 1))
+
+
 def _natural(modularity: Modularity) -> int:
     """How many topics the documents fall into: a top level's worth, unless there are clearly more."""
-    return _top(modularity) if modularity.best(COARSE) <= MOST_AT_TOP else modularity.best(FINE)
+    return _top(modularity) if modularity.best(_coarse(modularity)) <= MOST_AT_TOP else modularity.best(FINE)
 
 
 def _top(modularity: Modularity) -> int:
     """How many topics the top level gets: a handful or more, where the documents hold that many."""
-    return max(modularity.best(COARSE, MOST_AT_TOP), modularity.best(1, FEWEST_AT_TOP))
+    return max(modularity.best(_coarse(modularity), MOST_AT_TOP), modularity.best(1, FEWEST_AT_TOP))
 
 
 def _parts(labels: np.ndarray) -> list[np.ndarray]:

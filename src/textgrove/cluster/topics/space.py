@@ -89,7 +89,8 @@ def fit_space(view: View, rng: np.random.Generator) -> tuple[Space, Points]:
 
 def project(space: Space, view: View) -> Points:
     """Put documents in the space. Each one's point depends on that document alone."""
-    words = _word_points(_weighted(view.words, space.term_weights), space.term_vectors)
+    fitted = view.words[:, : len(space.term_weights)]
+    words = _word_points(_weighted(fitted, space.term_weights), space.term_vectors)
     joint = _joint(words, view.vectors, space.word_mean, space.vector_mean)
     return _points(product(joint, space.axes), space.usual_length)
 
