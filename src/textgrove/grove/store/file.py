@@ -39,6 +39,24 @@ class Store:
             yield Records(connection)
 
     @contextmanager
+    def writing(self) -> Iterator[Records]:
+        """One transaction, kept only if the block ends without an exception.
+
+        Readers see the grove as it was until the commit. Another writer waits.
+        """
+        try:
+            with self._locked() as connection:
+                try:
+                    yield Records(connection)
+                    connection.execute("COMMIT")
+                finally:
+                    connection.rollback()
+        except (sqlite3.Error, schema.Damage) as error:
+            if isinstance(error, sqlite3.ProgrammingError | sqlite3.IntegrityError):
+                raise  # Our mistake, which says nothing of the file.
+            raise self._explain_writing(error) from error
+
+    @contextmanager
     def creating(self, *, force: bool = False) -> Iterator[Records]:
         """An empty grove to fill, which takes this one's place if the block ends without an exception."""
         with self._blank(force) as connection:
@@ -66,18 +84,45 @@ class Store:
                 yield self._memory
             return
         try:
-            if not self.path.is_file():
-                raise TextgroveError(
-                    f"{self._name} is not a file. Give the .grove file that `textgrove build` made."
-                    if self.path.exists()
-                    else f"{self._name} does not exist. Check the name, or make it with `textgrove build`."
-                )
+            self._check_present(self.path)
             with closing(_connect(self.path)) as connection:
                 connection.executescript("PRAGMA query_only = ON; BEGIN;")
                 self._check_format(connection, self.path)
                 yield connection
         except (sqlite3.Error, schema.Damage, UnicodeDecodeError) as error:
             raise self._explain(error) from error
+
+    @contextmanager
+    def _locked(self) -> Iterator[sqlite3.Connection]:
+        """A connection that has begun a transaction and holds the grove's one lock for writing."""
+        if self.path is None:
+            assert self._memory is not None
+            with self._memory_lock:
+                self._memory.execute("BEGIN IMMEDIATE")
+                yield self._memory
+            return
+        while True:
+            self._check_present(self.path)
+            opened = self.path.stat()
+            with closing(_connect(self.path)) as connection:
+                # Spilling changed pages to the file early would lock readers out until the commit.
+                connection.executescript(
+                    "PRAGMA cache_spill = OFF; PRAGMA cache_size = -65536; PRAGMA temp_store = MEMORY;"
+                    "BEGIN IMMEDIATE;"
+                )
+                # `build --force` may have put another grove here while we waited.
+                if self.path.exists() and os.path.samestat(opened, self.path.stat()):
+                    self._check_format(connection, self.path)
+                    yield connection
+                    return
+
+    def _check_present(self, path: Path) -> None:
+        if not path.is_file():
+            raise TextgroveError(
+                f"{self._name} is not a file. Give the .grove file that `textgrove build` made."
+                if path.exists()
+                else f"{self._name} does not exist. Check the name, or make it with `textgrove build`."
+            )
 
     def _check_format(self, connection: sqlite3.Connection, path: Path) -> None:
         application, version, pages, page_size = (
@@ -123,6 +168,33 @@ class Store:
             "`textgrove build --force`."
         )
 
+    def _explain_writing(self, error: Exception) -> TextgroveError:
+        """What a failure to change the grove means to the user."""
+        if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_READONLY_DBMOVED:
+            return TextgroveError(
+                f"{self._name} was moved or replaced while this change was being made, so nothing was "
+                "changed. Run the command again."
+            )
+        match _code(error):
+            case sqlite3.SQLITE_BUSY:
+                return TextgroveError(
+                    f"Another program is using {self._name}, so nothing was changed. Try again when it is done."
+                )
+            case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
+                return TextgroveError(
+                    f"Cannot change {self._name}: it or its folder is read-only. Nothing was changed. Get "
+                    "leave to write to both, or copy the grove to a folder of your own."
+                )
+            case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+                return self._unwritable(error)
+        return self._explain(error)
+
+    def _unwritable(self, error: Exception) -> TextgroveError:
+        return TextgroveError(
+            f"Cannot write {self._name}: {getattr(error, 'strerror', None) or error}. Nothing was "
+            "changed. Check that its disk has room and that you may write there."
+        )
+
     @contextmanager
     def _blank(self, force: bool) -> Iterator[sqlite3.Connection]:
         if self.path is None:
@@ -151,10 +223,7 @@ class Store:
         except (OSError, sqlite3.OperationalError) as error:
             if _code(error) == sqlite3.SQLITE_BUSY:
                 raise self._explain(error) from error
-            raise TextgroveError(
-                f"Cannot write {self._name}: {getattr(error, 'strerror', None) or error}. Nothing was "
-                "changed. Check that its disk has room and that you may write there."
-            ) from error
+            raise self._unwritable(error) from error
 
 
 def check_target(path: str | os.PathLike[str], *, force: bool, inputs: Iterable[Path] = ()) -> None:

@@ -62,10 +62,10 @@ class Records:
     """The tables of a grove, in the product's terms. Rows are numbered from 1 in order of arrival."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self._db = connection
+        self.db = connection
 
     def _one(self, table: str, clause: str, *values: object) -> Row:
-        for row in select(self._db, table, f"{clause} LIMIT 1", values):
+        for row in select(self.db, table, f"{clause} LIMIT 1", values):
             return row
         raise Damage(f"a row of its {table} is missing")
 
@@ -75,7 +75,7 @@ class Records:
             f"SELECT max((SELECT ifnull(max(number), 0) FROM {table}), "
             "ifnull((SELECT seq FROM sqlite_sequence WHERE name = ?), 0))"
         )
-        return self._db.execute(query, (table,)).fetchone()[0] + 1
+        return self.db.execute(query, (table,)).fetchone()[0] + 1
 
     def setting(self, name: str) -> Any:
         """The value stored under `name`."""
@@ -83,8 +83,8 @@ class Records:
 
     def put_setting(self, name: str, value: object) -> None:
         """Store anything that JSON can hold."""
-        self._db.execute("DELETE FROM settings WHERE name = ?", (name,))
-        insert(self._db, "settings", [(name, json.dumps(value))])
+        self.db.execute("DELETE FROM settings WHERE name = ?", (name,))
+        insert(self.db, "settings", [(name, json.dumps(value))])
 
     def model(self) -> tuple[dict, dict[str, np.ndarray]]:
         """The model's settings and its named arrays."""
@@ -94,7 +94,7 @@ class Records:
         try:
             arrays = {
                 name: np.lib.format.read_array(io.BytesIO(npy), allow_pickle=False)
-                for name, npy in select(self._db, "arrays")
+                for name, npy in select(self.db, "arrays")
             }
         except (ValueError, TypeError, MemoryError) as error:
             raise Damage("an array of its model cannot be read") from error
@@ -111,18 +111,18 @@ class Records:
         import numpy as np
 
         key = hashlib.sha256(json.dumps(settings).encode())
-        self._db.execute("DELETE FROM arrays")
+        self.db.execute("DELETE FROM arrays")
         for name in sorted(arrays):
             npy = io.BytesIO()
             np.save(npy, arrays[name], allow_pickle=False)
             key.update(npy.getbuffer())
-            insert(self._db, "arrays", [(name, npy.getvalue())])
+            insert(self.db, "arrays", [(name, npy.getvalue())])
         self.put_setting("model", {"settings": settings, "arrays": sorted(arrays)})
         self.put_setting("model_key", key.hexdigest())
 
     def topics(self) -> list[Topic]:
         """Every topic, by id."""
-        rows = select(self._db, "topics", "ORDER BY id")
+        rows = select(self.db, "topics", "ORDER BY id")
         topics = [Topic(id, parent, name, size, json.loads(words)) for id, parent, name, size, words in rows]
         counts = self.setting("counts")
         sizes = {None: counts["units"] - counts["no_content"]} | {t.id: t.size for t in topics}
@@ -136,7 +136,7 @@ class Records:
     def add_topics(self, topics: Iterable[Topic]) -> None:
         """Store new topics under their ids."""
         rows = ((t.id, t.parent, t.name, t.size, json.dumps(t.keywords, ensure_ascii=False)) for t in topics)
-        insert(self._db, "topics", rows)
+        insert(self.db, "topics", rows)
 
     def add_texts(
         self,
@@ -159,14 +159,14 @@ class Records:
                 map(text_hash, bodies),
                 map(np.ndarray.tobytes, vectors[part]),
             )
-            insert(self._db, "texts", rows)
-            insert(self._db, "bodies", enumerate(bodies, first + start))
+            insert(self.db, "texts", rows)
+            insert(self.db, "bodies", enumerate(bodies, first + start))
             advance(len(bodies))
         return np.arange(first, first + len(texts))
 
     def add_openings(self, texts: np.ndarray, openings: pl.Series) -> None:
         """Store, for the texts with these numbers, what `examples` gives in their place."""
-        insert(self._db, "openings", zip(texts.tolist(), openings, strict=True))
+        insert(self.db, "openings", zip(texts.tolist(), openings, strict=True))
 
     def vector_width(self) -> int:
         """The length of a text's vector."""
@@ -177,7 +177,7 @@ class Records:
         hashes = enumerate(map(text_hash, texts))
         while positions := {key: position for position, key in islice(hashes, 500)}:
             clause = f"WHERE hash IN ({', '.join('?' * len(positions))})"
-            for number, leaf, fit, key, vector in select(self._db, "texts", clause, list(positions)):
+            for number, leaf, fit, key, vector in select(self.db, "texts", clause, list(positions)):
                 if key not in positions:
                     raise Damage("its index of texts is garbled")
                 yield positions[key], number, leaf, fit, vector
@@ -186,26 +186,26 @@ class Records:
         """Each of these Message-IDs that is a mail's or a thread's here, with the thread's key and leaf."""
         for name in names:
             clause = "WHERE message = ? OR thread = ? LIMIT 1"
-            for document, _, thread in select(self._db, "mails", clause, (name, name)):
+            for document, _, thread in select(self.db, "mails", clause, (name, name)):
                 yield name, thread, self._one("units", "WHERE document = ?", document)[4]
 
     def examples(self, leaf: int, limit: int) -> list[Example]:
         """The texts that fit a leaf best, best first."""
         examples = []
         for number, *_ in select(
-            self._db, "texts", "WHERE leaf = ? ORDER BY fit DESC LIMIT ?", (leaf, limit)
+            self.db, "texts", "WHERE leaf = ? ORDER BY fit DESC LIMIT ?", (leaf, limit)
         ):
-            opening = list(select(self._db, "openings", "WHERE text = ?", (number,)))
+            opening = list(select(self.db, "openings", "WHERE text = ?", (number,)))
             _, body = opening[0] if opening else self._one("bodies", "WHERE text = ?", number)
             clause = "INDEXED BY units_by_text WHERE text = ? AND leaf = ? ORDER BY number LIMIT 1"
-            for _, document, _, _, _, fit in select(self._db, "units", clause, (number, leaf)):
+            for _, document, _, _, _, fit in select(self.db, "units", clause, (number, leaf)):
                 _, id, _ = self._one("documents", "WHERE number = ?", document)
                 examples.append(Example(id, body, fit, leaf))
         return examples
 
     def sources(self) -> list[dict]:
         """The description of each source."""
-        sources = [json.loads(source) for _, source in select(self._db, "sources", "ORDER BY number")]
+        sources = [json.loads(source) for _, source in select(self.db, "sources", "ORDER BY number")]
         self._check_count("sources", len(sources))
         return sources
 
@@ -229,8 +229,8 @@ class Records:
         source, document = self._next("sources"), self._next("documents")
         if workbook is not None:
             layout = [workbook.sheet, workbook.header_row, list(map(int, workbook.rows))]
-            insert(self._db, "workbooks", [(source, json.dumps(layout), workbook.content)])
-        insert(self._db, "sources", [(source, json.dumps(description | {"header": cells.columns}))])
+            insert(self.db, "workbooks", [(source, json.dumps(layout), workbook.content)])
+        insert(self.db, "sources", [(source, json.dumps(description | {"header": cells.columns}))])
         seconds = dates.cast(pl.Datetime("us")).dt.epoch("s")
         step = max(1, min(BLOCK_ROWS, int(BLOCK_BYTES * len(cells) / max(1, cells.estimated_size()))))
         for start in range(0, len(cells), step):
@@ -238,8 +238,8 @@ class Records:
             block, parquet = cells[part], io.BytesIO()
             block.write_parquet(parquet, compression="zstd", compression_level=1, statistics=False)
             first = document + start
-            insert(self._db, "blocks", [(first, first + len(block) - 1, source, parquet.getvalue())])
-            insert(self._db, "documents", zip(count(first), ids[part].to_list(), seconds[part].to_list()))
+            insert(self.db, "blocks", [(first, first + len(block) - 1, source, parquet.getvalue())])
+            insert(self.db, "documents", zip(count(first), ids[part].to_list(), seconds[part].to_list()))
             advance(len(block))
         return np.arange(document, document + len(cells))
 
@@ -258,20 +258,20 @@ class Records:
             part = slice(start, start + _BATCH)
             numbers = [column[part].tolist() for column in (documents, places, texts)]
             insert(
-                self._db, "units", zip(count(first + start), *numbers, *_nullable(leaves[part], fit[part]))
+                self.db, "units", zip(count(first + start), *numbers, *_nullable(leaves[part], fit[part]))
             )
             advance(len(numbers[0]))
 
     def add_mails(self, documents: np.ndarray, messages: pl.Series, threads: pl.Series) -> None:
         """Store the Message-ID and the thread's key of each of these documents."""
-        insert(self._db, "mails", zip(documents.tolist(), messages, threads, strict=True))
+        insert(self.db, "mails", zip(documents.tolist(), messages, threads, strict=True))
 
     def workbook(self) -> Workbook | None:
         """The workbook that every document came from, if there is one and the grove still holds it."""
         from textgrove.sources.records import Workbook
 
         if self.setting("counts")["sources"] == 1:
-            for _, layout, content in select(self._db, "workbooks"):
+            for _, layout, content in select(self.db, "workbooks"):
                 return Workbook(content, *json.loads(layout))
         return None
 
@@ -280,7 +280,7 @@ class Records:
         import polars as pl
 
         blocks: dict[int, list[pl.DataFrame]] = {}
-        for _, _, source, parquet in select(self._db, "blocks", "ORDER BY first"):
+        for _, _, source, parquet in select(self.db, "blocks", "ORDER BY first"):
             try:
                 block = pl.read_parquet(io.BytesIO(parquet))
             except (pl.exceptions.PolarsError, pl.exceptions.PanicException, TypeError) as error:
@@ -320,7 +320,7 @@ class Records:
 
         kept = {name: dtype for name, dtype in columns.items() if dtype is not None}
         parts = [pl.DataFrame(schema=kept)]
-        rows = select(self._db, table, "ORDER BY rowid")
+        rows = select(self.db, table, "ORDER BY rowid")
         while batch := list(islice(rows, _BATCH)):
             values = {name: [row[i] for row in batch] for i, name in enumerate(columns) if name in kept}
             parts.append(pl.DataFrame(values, schema=kept))

@@ -35,6 +35,12 @@ TABLES = {
         "id INTEGER PRIMARY KEY AUTOINCREMENT, parent INTEGER, name TEXT NOT NULL, "
         "size INTEGER NOT NULL, keywords TEXT NOT NULL"
     ),
+    "marks": "topic INTEGER PRIMARY KEY, json TEXT NOT NULL",
+    "retired": "topic INTEGER PRIMARY KEY, successor INTEGER",
+    "anchors": "text INTEGER PRIMARY KEY, arrival INTEGER NOT NULL, words BLOB NOT NULL",
+    "vectors": "text INTEGER PRIMARY KEY, vector BLOB NOT NULL",
+    "pins": "unit INTEGER PRIMARY KEY, topic INTEGER NOT NULL",
+    "history": "number INTEGER PRIMARY KEY, json TEXT NOT NULL",
 }
 CREATE_TABLES = [f"CREATE TABLE {name} ({body}, checksum INTEGER NOT NULL)" for name, body in TABLES.items()]
 CREATE_INDEXES = [
@@ -76,14 +82,24 @@ def _width(table: str) -> int:
 
 
 def insert(connection: sqlite3.Connection, table: str, rows: Iterable[Row]) -> None:
-    """Add rows, each with its checksum. Many rows a statement is twice as quick as `executemany`."""
+    """Add rows, each with its checksum."""
+    _write(connection, "INSERT", table, rows)
+
+
+def replace(connection: sqlite3.Connection, table: str, rows: Iterable[Row]) -> None:
+    """Add rows, each with its checksum and in place of any row with the same key."""
+    _write(connection, "REPLACE", table, rows)
+
+
+def _write(connection: sqlite3.Connection, verb: str, table: str, rows: Iterable[Row]) -> None:
+    # Many rows a statement is twice as quick as `executemany`.
     checksum, marks, rows = checksummer(table), f"({'?, ' * _width(table)}?)", iter(rows)
     while batch := list(islice(rows, 128)):
         values: list[Any] = []
         for row in batch:
             values += row
             values.append(checksum(row))
-        connection.execute(f"INSERT INTO {table} VALUES {', '.join([marks] * len(batch))}", values)
+        connection.execute(f"{verb} INTO {table} VALUES {', '.join([marks] * len(batch))}", values)
 
 
 def select(
