@@ -6,15 +6,18 @@ from typing import TYPE_CHECKING, Any
 from textgrove.errors import TextgroveError
 
 if TYPE_CHECKING:
+    from textgrove import methods
     from textgrove.grove.building import build
     from textgrove.grove.grove import Grove, open
 
-__all__ = ["Grove", "TextgroveError", "build", "open"]
+__all__ = ["Grove", "TextgroveError", "build", "methods", "open"]
 
 _HOMES = {"build": "building", "open": "grove", "Grove": "grove"}
 
 
 def __getattr__(name: str) -> Any:
+    if name == "methods":
+        return import_module("textgrove.methods")
     if name not in _HOMES:
         raise AttributeError(f"module 'textgrove' has no attribute {name!r}")
     return getattr(import_module(f"textgrove.grove.{_HOMES[name]}"), name)
