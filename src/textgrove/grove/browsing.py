@@ -2,20 +2,26 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import zip_longest
 
 from textgrove.errors import TextgroveError
 from textgrove.grove.store import Example, Records, Topic
+from textgrove.grove.store.samples import Samples, Unit
+from textgrove.progress import notice
 
 EXCERPT_LENGTH = 280
 _CANDIDATES = 20  # For each typical document.
 
 
 class Topics:
-    """The topics as a tree. Siblings come largest first; the parent of the top level is None."""
+    """The topics as a tree. Siblings come largest first; the parent of the top level is None.
 
-    def __init__(self, topics: Iterable[Topic]) -> None:
+    `successors` leads from each id that is no longer in use to the one that took its place, or to None.
+    """
+
+    def __init__(self, topics: Iterable[Topic], successors: Mapping[int, int | None] | None = None) -> None:
+        self._successors = {str(old): new for old, new in (successors or {}).items()}
         self.by_id = {topic.id: topic for topic in topics}
         self.children: dict[int | None, list[Topic]] = defaultdict(list)
         for topic in sorted(self.by_id.values(), key=lambda topic: (-topic.size, topic.id)):
@@ -35,18 +41,39 @@ class Topics:
             yield from self.below(child.id, None if depth is None else depth - 1)
 
     def find(self, wanted: int | str) -> Topic:
-        """The topic with this id or, failing that, this name."""
+        """The topic with this id, or its successor, or failing those the topic with this name."""
         key = str(wanted).strip().casefold()
         found = [topic for topic in self.by_id.values() if str(topic.id) == key]
+        if not found and (heir := self._heir(key)) is not None:
+            notice(f"Topic {key} is now part of topic {heir.id}.")
+            return heir
         found = found or [topic for topic in self.by_id.values() if topic.name.casefold() == key]
         if len(found) > 1:
             ids = ", ".join(str(topic.id) for topic in found)
             raise TextgroveError(f"Several topics are named {wanted}. Give one of their ids: {ids}.")
         if not found:
-            raise TextgroveError(
-                f"There is no topic {wanted}. `textgrove show` lists the topics and their ids."
-            )
+            problem = f"There is no topic {wanted}"
+            if key in self._successors:
+                problem += " any more, and no other took its place"
+            raise TextgroveError(f"{problem}. `textgrove show` lists the topics and their ids.")
         return found[0]
+
+    def _heir(self, key: str) -> Topic | None:
+        """The living topic at the end of an id's chain of successors."""
+        for _ in self._successors:  # No chain is longer.
+            if (id := self._successors.get(key)) is None:
+                break
+            if id in self.by_id:
+                return self.by_id[id]
+            key = str(id)
+        return None
+
+
+def read_topics(records: Records) -> Topics:
+    """A grove's topics, to be found by their former ids too."""
+    from textgrove.grove.store.tree import TreeRecords
+
+    return Topics(records.topics(), TreeRecords(records).successors())
 
 
 def sizes(records: Records) -> dict:
@@ -62,19 +89,19 @@ def sizes(records: Records) -> dict:
 
 def overview(records: Records, depth: int | None) -> dict:
     """The grove's counts, languages, columns and topics."""
-    topics = Topics(records.topics())
+    topics, sources = Topics(records.topics()), records.sources()
     return {
         **sizes(records),
         "languages": records.setting("languages"),
         **records.setting("encoder"),
-        "columns": records.sources()[0]["columns"],
+        "columns": sources[0]["columns"] if sources else {"text": [], "id": None, "date": None},
         "topics": [topic._asdict() for topic in sorted(topics.below(None, depth))],
     }
 
 
 def describe(records: Records, wanted: int | str, depth: int | None, examples: int) -> dict:
     """One topic: its place in the tree, what lies under it, and its typical documents."""
-    topics = Topics(records.topics())
+    topics = read_topics(records)
     topic, counts = topics.find(wanted), sizes(records)
     return {
         **topic._asdict(),
@@ -93,15 +120,37 @@ def describe(records: Records, wanted: int | str, depth: int | None, examples: i
 def typical(records: Records, topics: Topics, topic: Topic, n: int) -> list[Example]:
     """Up to `n` documents of high fit that read well, differ from each other, and span the subtopics."""
     leaves = _spread(topics, topic)[:n]
-    pools = [records.examples(leaf.id, _CANDIDATES * -(-n // len(leaves))) for leaf in leaves]
-    keywords = [keyword.casefold() for keyword in topic.keywords]
+    pools = [_candidates(records, leaf, _CANDIDATES * -(-n // len(leaves))) for leaf in leaves]
+    return varied(pools, topic.keywords, n)
+
+
+def _candidates(records: Records, leaf: Topic, n: int) -> list[Example]:
+    """A leaf's best texts. Mails that follow a thread and moved documents may have theirs in another leaf."""
+    found = records.examples(leaf.id, n)
+    if len(found) < min(n, leaf.size):
+        samples = Samples(records)
+        found += samples.examples(best_units(samples.in_leaf(leaf.id, 50 * n), n))
+    return sorted(dict.fromkeys(found), key=lambda example: -example.fit)[:n]
+
+
+def best_units(units: Iterable[Unit], n: int) -> list[Unit]:
+    """The `n` units of highest fit that have different texts."""
+    first: dict[int, Unit] = {}
+    for unit in sorted(units, key=lambda unit: (-unit.fit, unit.number)):
+        first.setdefault(unit.text, unit)
+    return list(first.values())[:n]
+
+
+def varied(pools: list[list[Example]], keywords: list[str], n: int) -> list[Example]:
+    """Up to `n` unlike examples, from the pools in turn. Those that read well and show keywords come first."""
+    keywords = [keyword.casefold() for keyword in keywords]
 
     def faults(found: Example) -> tuple[bool, int]:
         # Fit is to the leaf, so keywords tell which of a leaf's documents stand for a topic above it.
         shown = excerpt(found.text)
         return not _reads_well(shown), -min(2, sum(keyword in shown.casefold() for keyword in keywords))
 
-    candidates = _interleave(sorted(pool, key=faults) for pool in pools)  # Ties stay in order of fit.
+    candidates = _interleave(sorted(pool, key=faults) for pool in pools)  # Ties stay in their order.
     chosen: list[tuple[Example, set[str]]] = []
     for found in candidates:
         words = set(re.findall(r"[^\W\d]+", excerpt(found.text).casefold())) or {found.text}
