@@ -91,7 +91,7 @@ def test_small_and_tied_input_gives_a_valid_tree(seed):
     children = np.bincount(tree.parents[1:], minlength=len(tree.parents))
     assert tree.sizes.min() > 0 and not children[tree.leaves].any() and 1 not in children[1:]
     assert ((model.fits_ >= 0) & (model.fits_ <= 1)).all()
-    assert k is None or model.n_clusters_ == min(k, len(model.model_.anchors))
+    assert k is None or model.n_clusters_ == min(k, len(model.anchors_.codes))
     np.testing.assert_array_equal(model.apply(X), tree.leaves)
 
 
@@ -113,7 +113,7 @@ def test_a_large_pile_is_fitted_on_a_sample(monkeypatch):
     monkeypatch.setattr(text_model, "SAMPLE", 300)
     texts, truth = planted(1500, 5)
     model = words_only(5).fit(texts)
-    assert len(model.model_.anchors) <= 300
+    assert len(model.anchors_.codes) <= 300
     assert nmi(truth, model.labels_) > 0.99
 
 
@@ -125,7 +125,8 @@ def test_word_scores_leave_each_row_out():
         seen = counts[(labels == cluster) & (np.arange(12) != row)].sum(axis=0) + prior
         expected[row, cluster] = counts[row] @ np.log(seen / seen.sum()) / np.sqrt(max(counts[row].sum(), 1))
     words = sp.csr_array(counts)
-    scores = word_scores(words, group_sums(words, labels, 3), labels) / WORD_WEIGHT
+    sums = group_sums(words, labels, 3)
+    scores = word_scores(words, sums, sums.sum(axis=1), 7, labels) / WORD_WEIGHT
     np.testing.assert_allclose(scores - scores[:, :1], expected - expected[:, :1], atol=1e-4)
 
 

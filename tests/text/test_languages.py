@@ -80,7 +80,7 @@ def test_segmenting_only_adds_seams_and_heeds_each_text_alone():
 
 def test_stop_words_and_stems_follow_the_language():
     plain = TopicTree(encoder="none").fit(GERMAN)
-    assert plain.text_model_.analyzer.languages == ("de",)
+    assert plain.reader_.analyzer.languages == ("de",)
     assert plain.predict(["die und nicht"]).tolist() == [-1]
     assert (
         plain.apply(["die Pakete", "Passwörter"]).tolist() == plain.apply(["Paket", "das Passwort"]).tolist()

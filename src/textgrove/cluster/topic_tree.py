@@ -13,9 +13,9 @@ from sklearn.utils import Tags, check_array, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from textgrove.cluster.topics.grow import Growth
-from textgrove.cluster.topics.model import SAMPLE, Placement, Placer, fit_topics, largest_first
-from textgrove.cluster.topics.space import View, damped
-from textgrove.cluster.topics.texts import TextModel, fit_texts
+from textgrove.cluster.topics.model import SAMPLE, Anchors, Placement, Placer, fit_topics, largest_first
+from textgrove.cluster.topics.space import View, damped, project
+from textgrove.cluster.topics.texts import Reader, fit_texts
 from textgrove.core.linear import unit
 from textgrove.core.rows import row_hashes
 from textgrove.core.sums import group_sums
@@ -54,7 +54,7 @@ class TopicTree(ClusterMixin, BaseEstimator):
     n_clusters_ : int
     """
 
-    text_model_: TextModel | None
+    reader_: Reader | None
 
     def __init__(
         self,
@@ -85,23 +85,23 @@ class TopicTree(ClusterMixin, BaseEstimator):
             copies = np.bincount(inverse)
             if vectors is not None:
                 vectors = group_sums(_vectors(vectors, len(texts)), inverse, len(copies))
-            self.text_model_, placement = fit_texts(
+            self.reader_, self.anchors_, placement = fit_texts(
                 distinct, growth, self.encoder, vectors, copies, self.language
             )
-            self.model_ = self.text_model_.topics
+            self.space_ = self.reader_.space
         else:
             view = self._view(X, vectors, reset=True)
             keys = row_hashes(view.words) + np.uint64(3) * row_hashes(view.vectors)
             _, first, inverse, copies = np.unique(
                 keys, return_index=True, return_inverse=True, return_counts=True
             )
-            model, fitted = fit_topics(view.take(first[:SAMPLE]), growth)
-            rest = Placer(model).place(view.take(first[SAMPLE:]))
+            self.space_, anchors, fitted = fit_topics(view.take(first[:SAMPLE]), growth)
+            rest = self._place(anchors, view.take(first[SAMPLE:]))
             placement = Placement(*map(np.concatenate, zip(fitted, rest, strict=True)))
-            self.text_model_ = None
-            self.model_, placement = largest_first(model, placement, copies)
+            self.reader_ = None
+            self.anchors_, placement = largest_first(anchors, placement, copies)
         self.tree_, self.fits_ = (
-            Tree(self.model_.tree.parents, placement.leaves[inverse]),
+            Tree(self.anchors_.tree.parents, placement.leaves[inverse]),
             placement.fit[inverse],
         )
         self.labels_, self.n_clusters_ = _top_labels(self.tree_), len(self.tree_.children(0))
@@ -113,12 +113,12 @@ class TopicTree(ClusterMixin, BaseEstimator):
     def apply(self, X: Any, vectors: Any = None) -> np.ndarray:
         """Each document's leaf in `tree_`, or -1."""
         check_is_fitted(self)
-        if self.text_model_ is None:
-            return Placer(self.model_).place(self._view(X, vectors, reset=False)).leaves
+        if self.reader_ is None:
+            return self._place(self.anchors_, self._view(X, vectors, reset=False)).leaves
         if (texts := _texts(X)) is None:
             raise ValueError("This tree was fitted on texts, so X must be a sequence of texts.")
-        return self.text_model_.place(
-            texts, None if vectors is None else _vectors(vectors, len(texts))
+        return self.reader_.place(
+            Placer(self.anchors_), texts, None if vectors is None else _vectors(vectors, len(texts))
         ).leaves
 
     def predict(self, X: Any, vectors: Any = None) -> np.ndarray:
@@ -126,10 +126,15 @@ class TopicTree(ClusterMixin, BaseEstimator):
         leaves = self.apply(X, vectors)
         return _top_labels(Tree(self.tree_.parents, leaves))
 
+    def _place(self, anchors: Anchors, view: View) -> Placement:
+        if len(view.vectors) == 0:
+            return Placement.nowhere(0, anchors.codes.shape[1])
+        return Placer(anchors).place(view.words, project(self.space_, view), view.words.shape[1])
+
     def _view(self, X: Any, vectors: Any, *, reset: bool) -> View:
         X = validate_data(self, X, accept_sparse="csr", dtype=np.float32, reset=reset)
         n = X.shape[0]
-        if not reset and (counted := len(self.model_.space.term_weights) > 0) != sp.issparse(X):
+        if not reset and (counted := len(self.space_.term_weights) > 0) != sp.issparse(X):
             X = sp.csr_array(X) if counted else X.toarray()
         if sp.issparse(X) or vectors is not None:
             check_non_negative(X, "TopicTree, as term counts")
@@ -141,7 +146,7 @@ class TopicTree(ClusterMixin, BaseEstimator):
             )
         else:
             view = View(sp.csr_array((n, 0), dtype=np.float32), np.ascontiguousarray(X))
-        if not reset and view.vectors.shape[1] != (width := len(self.model_.space.vector_mean)):
+        if not reset and view.vectors.shape[1] != (width := len(self.space_.vector_mean)):
             raise ValueError(
                 f"This tree was fitted with vectors of {width} columns, not {view.vectors.shape[1]}."
             )

@@ -41,6 +41,7 @@ class Batch:
     documents: np.ndarray  # Each unit's document.
     distinct: Distinct  # The units' texts.
     mails: pl.DataFrame  # As `find_threads` gives them.
+    dates: pl.Series  # Each document's.
 
     @property
     def numbers(self) -> np.ndarray:
@@ -89,7 +90,8 @@ def make_batch(sources: list[Source], unit: str, boilerplate: Cleaner, vectors: 
         with stage(f"Finding {unit}s"):
             texts, documents = flattened(split(boilerplate.clean(texts)))
     distinct = distinct_texts(texts, None if vectors is None else as_vectors(vectors, len(texts)))
-    return Batch(sources, unit, documents, distinct, find_threads(sources))
+    dates = pl.concat([source.dates for source in sources])
+    return Batch(sources, unit, documents, distinct, find_threads(sources), dates)
 
 
 def join_threads(batch: Batch, mails: pl.DataFrame) -> Threads:
@@ -97,8 +99,9 @@ def join_threads(batch: Batch, mails: pl.DataFrame) -> Threads:
     distinct = batch.distinct
     mails = mails.filter(pl.len().over("thread") > 1)
     rows = mails["document"].to_numpy()
-    dates = pl.concat([source.dates for source in batch.sources]).gather(rows)
-    mails = mails.with_columns(text=distinct.texts.gather(distinct.of_row[rows]), date=dates)
+    mails = mails.with_columns(
+        text=distinct.texts.gather(distinct.of_row[rows]), date=batch.dates.gather(rows)
+    )
     mails = mails.sort("thread", pl.col("message").ne_missing(pl.col("thread")), "date", "text")
     # Cleaned one by one, since a signature or a quote runs to the end of its text.
     joined = (
@@ -142,7 +145,7 @@ def _move(
 
     if (moved := placed.leaves[rows] != leaves).any():
         rows, leaves = rows[moved], leaves[moved]
-        cosines = np.einsum("ij,ij->i", directions(vectors[moved]), model().texts.placer.centres[leaves])
+        cosines = np.einsum("ij,ij->i", directions(vectors[moved]), model().centres(leaves))
         placed.leaves[rows], placed.fit[rows] = leaves, rounded_fit(np.clip(cosines, 0, placed.fit[rows]))
 
 

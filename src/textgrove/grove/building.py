@@ -10,24 +10,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import polars as pl
 
 from textgrove.errors import TextgroveError
-from textgrove.grove.batch import (
-    Batch,
-    Places,
-    check_unit,
-    follow_threads,
-    join_threads,
-    learn_boilerplate,
-    make_batch,
-    place_texts,
-)
-from textgrove.grove.documents import announce_columns, distinct_texts, input_paths, source_paths
+from textgrove.grove.batch import check_unit, learn_boilerplate, make_batch
+from textgrove.grove.documents import announce_columns, input_paths, source_paths
 from textgrove.grove.grove import Grove
+from textgrove.grove.memory import Memory, begin_growth
 from textgrove.grove.store import Records, Store, Topic, check_target
+from textgrove.grove.store.tree import TreeRecords
 from textgrove.grove.storing import store_batch
-from textgrove.grove.tables import rounded_fit
 from textgrove.sources import read
 
 if TYPE_CHECKING:
@@ -75,15 +66,8 @@ def build(
     **options
         How to read the input: `sheet`, `format`, `encoding`, `separator`, `header` and `date_order`.
     """
-    if topics is not None and not (isinstance(topics, Integral) and topics >= 1):
-        raise TextgroveError(f"The number of topics must be a whole number, 1 or more, not {topics!r}.")
-    if not (isinstance(seed, Integral) and 0 <= seed < 2**32):
-        raise TextgroveError(f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}.")
-    encoder = "none" if encoder is None else os.fspath(encoder) if isinstance(encoder, Path) else encoder
-    if not hasattr(encoder, "encode"):
-        raise TextgroveError(
-            'The encoder must be "auto", "none", a name, a folder or an object with `encode`.'
-        )
+    check_growth(topics, seed)
+    encoder = checked_encoder(encoder)
     check_unit(unit, vectors)
     if path is not None:
         named = [item for item in source if isinstance(item, Path)] if isinstance(source, list) else [source]
@@ -95,11 +79,18 @@ def build(
     if not any(len(source.ids) for source in sources):
         raise TextgroveError("The input has no documents, so there is nothing to build. Check the input.")
     announce_columns(sources)
-    options = {"unit": unit, "language": language, "topics": topics and int(topics), "seed": int(seed)}
+    options = {"language": language, "topics": topics and int(topics), "seed": int(seed)}
     boilerplate = learn_boilerplate(sources, unit)
     batch = make_batch(sources, unit, boilerplate, vectors)
-    fitted, places = _fit(batch, encoder=encoder, topics=options["topics"], seed=int(seed), language=language)
 
+    # Late, so that a user's mistake is told at once.
+    from textgrove.grove.anchors import add_anchors
+    from textgrove.grove.fitting import fit_batch, store_model
+
+    people = sorted({name for source in sources for name in source.people})
+    fitted, places = fit_batch(batch, encoder=encoder, people=people, **options)
+    options |= {"unit": unit, "encoder": encoder if isinstance(encoder, str) else "object"}
+    memory = Memory(None if isinstance(encoder, str) else encoder)
     store = Store(path)
     with store.creating(force=force) as records:
         _store_tree(records, fitted, places.units.leaves)
@@ -114,53 +105,38 @@ def build(
         records.put_setting("options", options)
         records.put_setting("boilerplate", asdict(boilerplate))
         store_batch(records, batch, places)
-        key = records.model_key()
-    return Grove(store, encoder=None if isinstance(encoder, str) else encoder, model=(key, fitted.model))
+        store_model(records, fitted.model)
+        texts, numbers = batch.distinct.texts, np.arange(1, len(batch.distinct.texts) + 1)
+        anchors = add_anchors(TreeRecords(records), fitted.model, numbers, texts, places.texts, 0 * numbers)
+        memory.keep_anchors(begin_growth(records, len(texts), len(anchors.numbers)), anchors)
+        memory.keep(records.model_key(), fitted.model)
+    return Grove(store, memory)
 
 
-def _fit(batch: Batch, **options: Any) -> tuple[Fitted, Places]:
-    """Fit a model on each thread as a whole and on every other text, and place the batch by it."""
-    from textgrove.grove.model import fit_model  # Late, so that a user's mistake is told at once.
+def check_growth(topics: int | None, seed: int) -> None:
+    """Refuse a number of topics or a seed that is none."""
+    if topics is not None and not (isinstance(topics, Integral) and topics >= 1):
+        raise TextgroveError(f"The number of topics must be a whole number, 1 or more, not {topics!r}.")
+    if not (isinstance(seed, Integral) and 0 <= seed < 2**32):
+        raise TextgroveError(f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}.")
 
-    distinct, threads = batch.distinct, join_threads(batch, batch.bound)
-    threaded, first = np.unique(distinct.of_row[threads.units], return_index=True)
-    alone = np.delete(np.arange(len(distinct.texts)), threaded)
-    judged, copies = distinct, distinct.copies
-    if len(threaded):
-        vectors = None
-        if distinct.vectors is not None and threads.vectors is not None:
-            vectors = np.vstack([distinct.vectors[alone], threads.vectors])
-        judged = distinct_texts(pl.concat([distinct.texts.gather(alone), threads.texts]), vectors)
-        of_text = np.empty(len(distinct.texts), np.int64)
-        of_text[alone], of_text[threaded] = np.arange(len(alone)), len(alone) + threads.of_unit[first]
-        of_unit = of_text[distinct.of_row]
-        of_unit[threads.units] = len(alone) + threads.of_unit
-        copies = np.bincount(judged.of_row[of_unit], minlength=len(judged.texts))
 
-    people = sorted({name for source in batch.sources for name in source.people})
-    fitted = fit_model(judged.texts, copies=copies, vectors=judged.vectors, people=people, **options)
-
-    texts = fitted.placement._replace(fit=rounded_fit(fitted.placement.fit))
-    leaves = np.empty(0, np.int32)
-    if len(threaded):
-        leaves = texts.leaves[judged.of_row[len(alone) + threads.of_unit]]
-        lone = type(texts)(*(part[judged.of_row[: len(alone)]] for part in texts))
-        texts = texts.nowhere(len(distinct.texts), lone.vectors.shape[1])
-        texts = texts._replace(fit=np.zeros(len(distinct.texts)))
-        texts.put(alone, lone)
-        texts.put(threaded, place_texts(fitted.model, distinct.texts, distinct.vectors, threaded))
-    new = np.ones(len(distinct.texts), bool)
-    return fitted, follow_threads(batch, texts, new, threads.units, leaves, lambda: fitted.model)
+def checked_encoder(encoder: Any) -> Any:
+    """The encoder as a name, a folder's full path or an object."""
+    encoder = "none" if encoder is None else os.fspath(encoder) if isinstance(encoder, Path) else encoder
+    if not hasattr(encoder, "encode"):
+        raise TextgroveError(
+            'The encoder must be "auto", "none", a name, a folder or an object with `encode`.'
+        )
+    is_folder = isinstance(encoder, str) and encoder not in ("auto", "none") and Path(encoder).is_dir()
+    return os.path.realpath(encoder) if is_folder else encoder
 
 
 def _store_tree(records: Records, fitted: Fitted, leaves: np.ndarray) -> None:
-    model, tree = fitted.model, fitted.tree
+    tree = fitted.tree
     sizes = np.bincount(leaves[leaves >= 0], minlength=len(tree.parents)) @ tree.lineage
     records.add_topics(
         Topic(node, int(tree.parents[node]) or None, digest.name, int(sizes[node]), list(digest.keywords))
         for node, digest in enumerate(fitted.digests)
         if node  # The root is no topic.
     )
-    records.put_setting("encoder", {"encoder": model.encoder or "none", "revision": model.revision})
-    records.put_setting("languages", list(model.texts.analyzer.languages))
-    records.put_model(*model.state())

@@ -3,28 +3,27 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from textgrove.errors import TextgroveError
 from textgrove.grove import browsing
-from textgrove.grove.store import Records, Store, Topic, check_target
+from textgrove.grove.memory import Memory
+from textgrove.grove.store import Store, Topic, check_target
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from textgrove.grove.model import Model
     from textgrove.sources.records import Workbook
 
 
 def open(path: str | os.PathLike[str], *, encoder: object | None = None) -> Grove:
-    """Open a grove file. One that was built with an encoder object needs that `encoder` again to `assign`."""
+    """Open a grove file. One built with an encoder object needs that `encoder` again to place texts."""
     store = Store(path)
     with store.reading() as records:
         records.topics()  # So that a bad file is refused here.
-    return Grove(store, encoder=encoder)
+    return Grove(store, Memory(encoder))
 
 
 class Grove:
@@ -33,12 +32,8 @@ class Grove:
     It holds no file open between calls, so it needs no closing. `print(grove)` shows the tree.
     """
 
-    def __init__(
-        self, store: Store, *, encoder: object | None = None, model: tuple[str, Model] | None = None
-    ) -> None:
-        self._store = store
-        self._encoder = encoder
-        self._model = model  # With its key in the store, which tells whether it is still the grove's.
+    def __init__(self, store: Store, memory: Memory) -> None:
+        self._store, self._memory = store, memory
 
     @property
     def path(self) -> Path | None:
@@ -110,15 +105,64 @@ class Grove:
         announce_columns(sources)
         batch = make_batch(sources, unit, boilerplate, vectors)
         with self._store.reading() as records:
-            topics, held, stored = (
-                records.topics(),
-                placing.look_up(records, batch),
-                self._stored_model(records),
-            )
-        places = placing.place(batch, held, cache(lambda: self._restore(stored)))
+            topics, held = records.topics(), placing.look_up(records, batch)
+            model = self._memory.recall(records)
+        places = placing.place(batch, held, model)
         workbook = sources[0].workbook if len(sources) == 1 and unit == "document" else None
         cells = [source.table for source in sources]
         return _table(cells, placing.placements(batch, places), topics, workbook, output)
+
+    def add(self, source: Any, *, vectors: Any = None, **options: Any) -> dict:
+        """Add documents and let the tree follow; return what changed, as `add --json` gives it.
+
+        `source` and the keywords are as in `assign`. A known id with other cells is an update.
+        """
+        from textgrove.grove.adding import add
+
+        return add(self._store, self._memory, source, vectors=vectors, **options)
+
+    def remove(self, *doc_ids: str | int | Iterable[str | int]) -> dict:
+        """Remove documents for good: their text leaves the file, and `undo` does not bring it back."""
+        from textgrove.grove.removing import remove
+
+        return remove(self._store, self._memory, [str(id) for id in _flat(doc_ids)])
+
+    def rebuild(self, *, topics: int | None = None, seed: int | None = None) -> dict:
+        """Recluster everything, carrying ids, names and edits over. Options default to the last build's."""
+        from textgrove.grove.rebuilding import rebuild
+
+        return rebuild(self._store, self._memory, topics, seed)
+
+    def rename(self, topic: int | str, name: str) -> dict:
+        """Give a topic, by id or name, a name of your own."""
+        return self._edit("rename", topic, name)
+
+    def merge(self, *topics: int | str | Iterable[int | str]) -> dict:
+        """Merge topics into the first. The others' ids lead to it from then on."""
+        return self._edit("merge", _flat(topics))
+
+    def split(self, topic: int | str, into: int | None = None) -> dict:
+        """Divide a topic afresh into subtopics: `into` of them, or as many as the data suggests."""
+        return self._edit("split", topic, into)
+
+    def move(self, to: int | str, *, docs: Any = (), topics: Any = ()) -> dict:
+        """Move documents, or topics, into the topic `to`. For topics, `to` may be "top"."""
+        return self._edit("move", to, [str(id) for id in _flat([docs])], _flat([topics]))
+
+    def undo(self) -> dict:
+        """Take back the latest `rename`, `merge`, `split` or `move`."""
+        return self._edit("undo")
+
+    def trends(self, topic: int | str | None = None, **options: Any) -> pl.DataFrame:
+        """Counts and shares by calendar period, of the top level or of a topic's subtopics."""
+        from textgrove.grove.trends import trends
+
+        return trends(self._store, topic, **options)
+
+    def _edit(self, kind: str, *arguments: Any) -> dict:
+        from textgrove.grove.editing import edit
+
+        return edit(self._store, self._memory, kind, *arguments)
 
     def evaluate(self, truth: str | None = None) -> dict:
         """Figures for the tree, and with `truth` its agreement with that column, as `evaluate --json`."""
@@ -131,22 +175,7 @@ class Grove:
         check_target(path, force=force, inputs=self._inputs())
         copy = Store(path)
         self._store.copy_to(copy, force=force)
-        return Grove(copy, encoder=self._encoder, model=self._model)
-
-    def _stored_model(self, records: Records) -> tuple[str, dict, dict] | None:
-        """The model's key, settings and arrays, or None if the model in hand is still the grove's."""
-        key = records.model_key()
-        return None if self._model is not None and self._model[0] == key else (key, *records.model())
-
-    def _restore(self, stored: tuple[str, dict, dict] | None) -> Model:
-        """The model. Apart from reading it, since an encoder may take long to load."""
-        if stored is not None:
-            from textgrove.grove.model import Model
-
-            key, settings, arrays = stored
-            self._model = key, Model.restore(settings, arrays, encoder=self._encoder)
-        assert self._model is not None
-        return self._model[1]
+        return Grove(copy, Memory(self._memory.encoder))
 
     def _inputs(self) -> list[Path]:
         """The files that the grove was built from: where they were, and beside it, should both have moved."""
@@ -167,6 +196,12 @@ class Grove:
             from textgrove.grove.writers import check_output
 
             check_output(Path(output).expanduser(), input_paths(self.path, *inputs) + self._inputs())
+
+
+def _flat(items: Iterable[Any]) -> list:
+    """The items, with any list or other collection among them opened."""
+    lists = [item if isinstance(item, Iterable) and not isinstance(item, str) else [item] for item in items]
+    return [item for found in lists for item in found]
 
 
 def _table(

@@ -1,7 +1,7 @@
 """The grove's model: a topic tree on texts, its names, and its form as settings and arrays."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,11 +9,11 @@ import polars as pl
 import scipy.sparse as sp
 
 from textgrove.cluster.topics.grow import Growth
-from textgrove.cluster.topics.model import Placement, TopicModel
+from textgrove.cluster.topics.model import Placement, Placer
 from textgrove.cluster.topics.space import Space, View, directions, project
-from textgrove.cluster.topics.texts import TextModel, fit_texts
+from textgrove.cluster.topics.texts import Reader, fit_texts
 from textgrove.core.tree import Tree
-from textgrove.grove.naming import Digest, name_topics
+from textgrove.grove.naming import Digest, Embed, name_topics
 from textgrove.progress import notice, stage
 from textgrove.text.budget import Budget
 from textgrove.text.clean import Cleaner
@@ -26,69 +26,84 @@ OWN_VECTORS = "own vectors"
 
 @dataclass(frozen=True)
 class Model:
-    """A `TextModel` as a grove keeps it. Only an encoder that textgrove can load again has a `revision`."""
+    """How a grove reads a text, and the anchors that it places the text by.
 
-    texts: TextModel
+    Only an encoder that textgrove can load again has a `revision`. `ids` gives each of the placer's nodes its
+    topic's id. A model with no placer, that of an empty grove, places nothing.
+    """
+
+    reader: Reader
     encoder: str | None
     revision: str | None
     cleaner: Cleaner
+    placer: Placer | None = None
+    ids: np.ndarray = field(default_factory=lambda: np.zeros(1, np.int64))
 
     def clean(self, texts: pl.Series) -> pl.Series:
         """The texts as they are analysed, with "" for no content."""
         return self.cleaner.clean(texts)
 
     def place(self, texts: pl.Series, vectors: np.ndarray | None = None) -> Placement:
-        return self.texts.place(self.clean(texts), vectors)
+        """Each text's place, with a topic's id for its leaf."""
+        if self.placer is None:
+            return Placement.nowhere(len(texts), self.reader.space.axes.shape[1])
+        placed = self.reader.place(self.placer, self.clean(texts), vectors)
+        return placed._replace(leaves=np.append(self.ids, -1)[placed.leaves])
+
+    def centres(self, topics: np.ndarray) -> np.ndarray:
+        """The unit centres of the topics with these ids."""
+        assert self.placer is not None
+        order = np.argsort(self.ids)
+        return self.placer.centres[order[np.searchsorted(self.ids, topics, sorter=order)]]
+
+    @property
+    def embed(self) -> Embed | None:
+        """From phrases to unit vectors in the space, if there is an encoder to do that."""
+        reader = self.reader
+
+        def embed(phrases: list[str]) -> np.ndarray:
+            no_words = sp.csr_array((len(phrases), len(reader.terms)), dtype=np.float32)
+            return directions(project(reader.space, View(no_words, reader.encoder.encode(phrases))).codes)
+
+        return embed if isinstance(reader.encoder, Encoder) else None
 
     def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        """Settings for JSON, and named arrays of numbers."""
-        topics, budget = self.texts.topics, self.texts.budget
+        """The frozen part, as settings for JSON and named arrays of numbers."""
+        reader = self.reader
         settings = {
             "encoder": self.encoder,
             "revision": self.revision,
-            "analyzer": asdict(self.texts.analyzer),
+            "analyzer": asdict(reader.analyzer),
             "cleaner": {"names": list(self.cleaner.names), "tags": list(self.cleaner.tags)},
         }
-        sums = topics.term_sums
         groups: dict[str, Mapping[str, Any]] = {
-            "terms": {"text": np.frombuffer("\n".join([*self.texts.terms, ""]).encode(), np.uint8)},
-            "cleaner": {"lines": np.array(self.cleaner.lines, np.uint64)},
-            "space": topics.space._asdict(),
-            "budget": budget._asdict() if budget else {},
-            "tree": {"parents": topics.tree.parents, "leaves": topics.tree.leaves, "anchors": topics.anchors},
-            "term_sums": {"data": sums.data, "indices": sums.indices, "indptr": sums.indptr},
+            "keys": {"terms": reader.terms, "lines": np.array(self.cleaner.lines, np.uint64)},
+            "space": reader.space._asdict(),
+            "budget": reader.budget._asdict() if reader.budget else {},
         }
         return settings, {
             f"{g}.{name}": np.asarray(a) for g, group in groups.items() for name, a in group.items()
         }
 
     @classmethod
-    def restore(
-        cls, settings: dict[str, Any], arrays: dict[str, np.ndarray], encoder: object | None = None
-    ) -> "Model":
-        """The model from its `state`. `encoder` stands in for one that the grove can't load itself."""
+    def restore(cls, settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> "Model":
+        """The model from its `state`, as yet without its encoder."""
         groups: dict[str, dict[str, Any]] = {}
         for key, array in arrays.items():
             group, name = key.split(".")
             groups.setdefault(group, {})[name] = array if array.ndim else array.item()
-        terms = groups["terms"]["text"].tobytes().decode().split("\n")[:-1]
-        tree, sums = groups["tree"], groups["term_sums"]
-        term_sums = sp.csr_array(
-            (sums["data"], sums["indices"], sums["indptr"]), (len(tree["parents"]), len(terms))
-        )
-        term_sums.check_format()
-        topics = TopicModel(
-            Space(**groups["space"]), tree["anchors"], Tree(tree["parents"], tree["leaves"]), term_sums
-        )
-        if settings["revision"]:
-            encoder = Encoder(settings["encoder"], settings["revision"])
         budget = Budget(**groups["budget"]) if "budget" in groups else None
-        texts = TextModel(Analyzer(**settings["analyzer"]), terms, encoder, budget, topics)
-        words = settings["cleaner"]
-        cleaner = Cleaner(
-            tuple(groups["cleaner"]["lines"].tolist()), tuple(words["names"]), tuple(words["tags"])
-        )
-        return cls(texts, settings["encoder"], settings["revision"], cleaner)
+        analyzer, keys, words = Analyzer(**settings["analyzer"]), groups["keys"], settings["cleaner"]
+        reader = Reader(analyzer, keys["terms"], None, budget, Space(**groups["space"]))
+        cleaner = Cleaner(tuple(keys["lines"].tolist()), tuple(words["names"]), tuple(words["tags"]))
+        return cls(reader, settings["encoder"], settings["revision"], cleaner)
+
+    def with_encoder(self, given: object | None) -> "Model":
+        """The model with its encoder loaded. `given` stands in for one that the grove can't load itself."""
+        if self.reader.encoder is not None:
+            return self
+        encoder = Encoder(self.encoder, self.revision) if self.encoder and self.revision else given
+        return replace(self, reader=replace(self.reader, encoder=encoder))
 
 
 class Fitted(NamedTuple):
@@ -124,29 +139,21 @@ def fit_model(
     if vectors is not None:
         shares = sp.csr_array((copies / merged[rows], (rows, np.arange(len(rows)))))
         vectors = (shares @ vectors).astype(np.float32)
-    fitted, placement = fit_texts(texts, Growth(topics, seed=seed), encoder, vectors, merged, language)
-    tree = Tree(fitted.topics.tree.parents, placement.leaves)
+    reader, anchors, placement = fit_texts(
+        texts, Growth(topics, seed=seed), encoder, vectors, merged, language
+    )
+    tree, placer = Tree(anchors.tree.parents, placement.leaves), Placer(anchors)
     if topics is not None and (found := len(tree.children(0))) < topics:
         notice(f"There are too few different texts for {topics} topics, so the tree has {found}.")
-    if isinstance(fitted.encoder, Encoder):
-        model = Model(fitted, fitted.encoder.name, fitted.encoder.revision, cleaner)
-    elif fitted.encoder is not None:
-        model = Model(fitted, f"{type(fitted.encoder).__name__} object", None, cleaner)
-    else:
-        model = Model(fitted, OWN_VECTORS if fitted.width else None, None, cleaner)
-
-    def embed(phrases: list[str]) -> np.ndarray:
-        no_words = sp.csr_array((len(phrases), len(fitted.terms)), dtype=np.float32)
-        return directions(project(fitted.topics.space, View(no_words, fitted.encoder.encode(phrases))).codes)
-
+    name, revision = OWN_VECTORS if reader.width else None, None
+    if isinstance(reader.encoder, Encoder):
+        name, revision = reader.encoder.name, reader.encoder.revision
+    elif reader.encoder is not None:
+        name = f"{type(reader.encoder).__name__} object"
+    model = Model(reader, name, revision, cleaner, placer, np.arange(len(tree.parents)))
     with stage("Naming topics"):
         digests = name_topics(
-            texts,
-            tree,
-            fitted.analyzer,
-            fit=placement.fit,
-            embed=embed if model.revision else None,
-            centres=fitted.placer.centres.astype(np.float32),
+            texts, tree, reader.analyzer, fit=placement.fit, embed=model.embed, centres=placer.centres
         )
     placement = Placement(*(column[rows] for column in placement))
     return Fitted(model, Tree(tree.parents, placement.leaves), placement, digests)

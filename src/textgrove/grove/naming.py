@@ -7,7 +7,7 @@ must also lie near the topic's centre.
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import count, pairwise
 from typing import NamedTuple
 
@@ -75,6 +75,7 @@ def name_topics(
     embed: Embed | None = None,
     centres: np.ndarray | None = None,
     fixed: Mapping[int, str] | None = None,
+    reserved: Iterable[str] = (),
 ) -> list[Digest]:
     """Give each node a name that no other has, and keywords.
 
@@ -93,6 +94,8 @@ def name_topics(
         Each node's unit vector in the space of `embed`.
     fixed : mapping from node to name, optional
         Names that are settled already.
+    reserved : iterable of str
+        Names that are in use outside this tree.
 
     Returns
     -------
@@ -108,7 +111,7 @@ def name_topics(
         _embed_candidates({n: topics[n] for n in nodes if n not in fixed}, tree, embed, centres)
 
     joiner = " & " if analyzer.others else JOINERS.get(analyzer.language, " & ")
-    taken = {_outline(name) for name in fixed.values()}
+    taken = {_outline(name) for name in (*fixed.values(), *reserved)}
     chosen: dict[int, _Name] = {}
     meanings: set[frozenset[int]] = set()
     digests = [Digest(fixed.get(0, "All documents"), [])] * len(tree.parents)

@@ -21,6 +21,7 @@ FEWEST_TOKENS, MOST_TOKENS = 128_000, 400_000
 SHORT_READING = 128  # Tokens for each text, when a full reading of all is beyond the budget.
 PREDICTED_AXES = 128
 PENALTY = 1.0
+UNFAMILIAR = 0.2  # A later text with more of its weight than this on unseen tokens is always encoded.
 
 
 class Budget(NamedTuple):
@@ -96,7 +97,7 @@ def fit_budget(encoder: Encoder, texts: pl.Series, tokens: int | None = None) ->
     """Spend at most `tokens` on distinct texts; return the plan and a vector for each text."""
     tokens = tokens or min(max(TOKENS_PER_TEXT * len(texts), FEWEST_TOKENS), MOST_TOKENS)
     pile = _Pile(encoder, texts)
-    idf = inverse_frequencies(np.maximum(document_frequencies(pile.counts), 1), len(texts))
+    idf = inverse_frequencies(np.maximum(document_frequencies(pile.counts), 0.5), len(texts))
     full = pile.costs(encoder.max_tokens).sum() <= tokens
     budget = Budget(idf, encoder.max_tokens if full else min(SHORT_READING, encoder.max_tokens))
     costs, lots = pile.costs(budget.limit), pile.lots(budget.limit)
@@ -113,7 +114,10 @@ def fit_budget(encoder: Encoder, texts: pl.Series, tokens: int | None = None) ->
 def budget_vectors(encoder: Encoder, budget: Budget, texts: pl.Series) -> np.ndarray:
     """A vector for each text, the same as `fit_budget` gave or would have given."""
     pile = _Pile(encoder, texts)
-    encoded = pile.lots(budget.limit) <= budget.threshold
+    # The regression knows nothing of tokens that the fitted pile lacked, such as a new subject brings.
+    unseen = budget.idf == budget.idf.max()
+    unfamiliar = weigh(pile.counts, idf=budget.idf).power(2) @ unseen > UNFAMILIAR
+    encoded = (pile.lots(budget.limit) <= budget.threshold) | unfamiliar
     return pile.vectors(budget, encoded, pile.encode(np.flatnonzero(encoded), budget))
 
 

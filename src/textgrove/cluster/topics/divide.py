@@ -11,6 +11,7 @@ from textgrove.core.kmeans import spherical_kmeans
 from textgrove.core.linear import product, unit
 from textgrove.core.merge import Directions, agglomerate, cut
 from textgrove.core.sums import group_sums
+from textgrove.text.weighting import document_frequencies
 
 SMOOTHING_STEPS = 7
 SIZE_PRIOR = 0.025
@@ -40,7 +41,8 @@ class Division:
         seed: int,
         tries: int = 1,
     ) -> None:
-        self.vectors, self.words, self.links = vectors, words, links
+        self.vectors, self.links = vectors, links
+        self.words = words[:, np.flatnonzero(document_frequencies(words))]
         smoothed = smooth(vectors, links, SMOOTHING_STEPS)
         # A trace of each document's own vector keeps it apart from others with the same neighbours.
         self.smoothed = unit(smoothed - smoothed.mean(axis=0) + 0.01 * (vectors - vectors.mean(axis=0)))
@@ -84,8 +86,9 @@ class Division:
 
     def _by_everything(self, labels: np.ndarray) -> np.ndarray:
         k = labels.max() + 1
+        sums = group_sums(self.words, labels, k)
         return (
-            word_scores(self.words, group_sums(self.words, labels, k), labels)
+            word_scores(self.words, sums, sums.sum(axis=1), sums.shape[1], labels)
             + vote_scores(group_sums(walk(self.links).T, labels, k).T.toarray())
             + DIRECTION_WEIGHT * self._by_direction(labels)
             + discriminant_scores(self.vectors, labels, k)

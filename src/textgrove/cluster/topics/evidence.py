@@ -6,24 +6,32 @@ import scipy.sparse as sp
 from textgrove.core.blas import serial_blas
 from textgrove.core.linear import product, scatter
 from textgrove.core.sums import group_sums, sparse_products
+from textgrove.text.weighting import document_frequencies
 
 WORD_WEIGHT = 2.0
 DIRECTION_WEIGHT = 3.0
 DISCRIMINANT_WEIGHT = 3.0  # Divided by the number of clusters: it misleads among many small ones.
 
 
-def word_scores(words: sp.csr_array, sums: sp.csr_array, labels: np.ndarray | None = None) -> np.ndarray:
+def word_scores(
+    words: sp.csr_array,
+    sums: sp.csr_array,
+    masses: np.ndarray,
+    vocabulary: int,
+    labels: np.ndarray | None = None,
+) -> np.ndarray:
     """Each row's multinomial log-likelihood in each cluster, up to a constant, over the root of its length.
 
-    `sums` holds the clusters' summed rows. With `labels`, each row is left out of its own cluster's sum.
+    `sums` holds the clusters' summed rows, for the terms of `words` at least. `masses` are the clusters'
+    totals over all terms, of which they have `vocabulary`. With `labels`, each row is left out of its own.
     """
     totals = sums.sum(axis=0)
-    used = np.flatnonzero(totals)
+    used = np.flatnonzero((totals > 0) & (document_frequencies(words) > 0))
     if len(used) == 0:
         return np.zeros((words.shape[0], sums.shape[0]), np.float32)
     words, counts = words[:, used], sums[:, used].toarray()
-    prior = (0.25 + 0.25 * totals[used] / totals[used].mean()).astype(np.float32)
-    lengths, masses = words.sum(axis=1), counts.sum(axis=1) + prior.sum()
+    prior = (0.25 + 0.25 * totals[used] * vocabulary / masses.sum()).astype(np.float32)
+    lengths, masses = words.sum(axis=1), masses + np.float32(vocabulary / 2)
     scores = sparse_products(words, np.log1p(counts / prior)) - np.outer(lengths, np.log(masses))
     if labels is not None:
         rows = np.repeat(np.arange(len(labels)), np.diff(words.indptr))

@@ -47,6 +47,19 @@ def neighbor_links(vectors: np.ndarray, seed: int) -> sp.csr_array:
     return sp.csr_array(links + sp.diags_array(links.sum(axis=1) == 0, dtype=np.float32))
 
 
+def smallest_divided(n: int) -> float:
+    """How many of n documents a topic needs to have subtopics."""
+    return max(24.0, n**0.5)
+
+
+def subtopics(vectors: np.ndarray, words: sp.csr_array, links: sp.csr_array, seed: int) -> np.ndarray:
+    """Labels for one topic's documents; all 0 if it has no clear parts."""
+    division = Division(vectors, words, links, int(np.clip(len(vectors) // 10, 4, 32)), seed)
+    if division.modularity.at()[:MOST_CHILDREN].max() < CLEAR_MODULARITY:
+        return np.zeros(len(vectors), np.int64)
+    return division.labels(division.modularity.best(1, MOST_CHILDREN), SMALLEST_SUBTOPIC)
+
+
 @serial_blas()
 def grow_tree(vectors: np.ndarray, words: sp.csr_array, growth: Growth) -> Tree:
     """The tree of distinct unit `vectors`, with k topics at the top if k is given and there are enough.
@@ -58,16 +71,11 @@ def grow_tree(vectors: np.ndarray, words: sp.csr_array, growth: Growth) -> Tree:
     if n == 1:
         return _flatten(_Node(everything, [_Node(everything, [])]))
     links = neighbor_links(vectors, seed)
-    smallest_divided = max(24, np.sqrt(n))
 
     def subtree(rows: np.ndarray) -> _Node:
-        if len(rows) < smallest_divided:
+        if len(rows) < smallest_divided(n):
             return _Node(rows, [])
-        pieces = int(np.clip(len(rows) // 10, 4, 32))
-        division = Division(vectors[rows], words[rows], links[rows][:, rows], pieces, seed)
-        if division.modularity.at()[:MOST_CHILDREN].max() < CLEAR_MODULARITY:
-            return _Node(rows, [])
-        parts = _parts(division.labels(division.modularity.best(1, MOST_CHILDREN), SMALLEST_SUBTOPIC))
+        parts = _parts(subtopics(vectors[rows], words[rows], links[rows][:, rows], seed))
         return _Node(rows, [subtree(rows[part]) for part in parts] if len(parts) > 1 else [])
 
     division = Division(vectors, words, links, max(100, 3 * k if k else min(n // 20, 400)), seed, n_init)

@@ -1,5 +1,6 @@
 """Fit a topic tree on a sample of documents, then place any document in it."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -7,34 +8,31 @@ import scipy.sparse as sp
 
 from textgrove.cluster.topics.evidence import DIRECTION_WEIGHT, vote_scores, word_scores
 from textgrove.cluster.topics.grow import Growth, grow_tree, neighbor_count
-from textgrove.cluster.topics.space import Points, Space, View, directions, fit_space, project
+from textgrove.cluster.topics.space import Points, Space, View, directions, distinct_codes, fit_space
 from textgrove.core.graph import rank_links, walk
 from textgrove.core.linear import unit
 from textgrove.core.neighbors import search
+from textgrove.core.sums import group_sums
 from textgrove.core.tree import Tree
 from textgrove.progress import stage
+from textgrove.text.weighting import document_frequencies
 
 SAMPLE = 40_000  # The most documents that a tree is fitted on.
 
 
-class TopicModel(NamedTuple):
-    """All that placing a document takes. Its size is bounded, whatever the number of documents.
+class Anchors(NamedTuple):
+    """The documents that others are placed by. Their number is bounded, whatever the pile's.
 
     Attributes
     ----------
-    space : Space
-    anchors : int8 array of shape (n_anchors, n_dimensions)
-        The distinct points of the fitted documents.
+    codes : int8 array of shape (n_anchors, n_dimensions)
+    words : CSR array of shape (n_anchors, n_terms)
     tree : Tree
-        Over the anchors.
-    term_sums : CSR array of shape (n_nodes, n_terms)
-        The summed words of each leaf's anchors. Rows of other nodes are empty.
     """
 
-    space: Space
-    anchors: np.ndarray
+    codes: np.ndarray
+    words: sp.csr_array
     tree: Tree
-    term_sums: sp.csr_array
 
 
 class Placement(NamedTuple):
@@ -53,71 +51,72 @@ class Placement(NamedTuple):
         self.leaves[rows], self.fit[rows], self.vectors[rows] = part
 
 
-def largest_first(
-    model: TopicModel, placement: Placement, copies: np.ndarray
-) -> tuple[TopicModel, Placement]:
+def largest_first(anchors: Anchors, placement: Placement, copies: np.ndarray) -> tuple[Anchors, Placement]:
     """Renumber the nodes breadth first, with siblings in order of their falling number of documents."""
-    sizes = Tree(model.tree.parents, placement.leaves).members @ copies
+    sizes = Tree(anchors.tree.parents, placement.leaves).members @ copies
     order = [0]
     for node in order:
-        children = model.tree.children(node)
+        children = anchors.tree.children(node)
         order += children[np.argsort(-sizes[children], kind="stable")].tolist()
     numbers = np.append(np.argsort(order), -1).astype(np.int32)  # -1 stays -1.
-    tree = Tree(numbers[model.tree.parents[order]], numbers[model.tree.leaves])
-    model = model._replace(tree=tree, term_sums=model.term_sums[order])
-    return model, placement._replace(leaves=numbers[placement.leaves])
+    tree = Tree(numbers[anchors.tree.parents[order]], numbers[anchors.tree.leaves])
+    return anchors._replace(tree=tree), placement._replace(leaves=numbers[placement.leaves])
 
 
-def fit_topics(view: View, growth: Growth) -> tuple[TopicModel, Placement]:
+def fit_topics(view: View, growth: Growth) -> tuple[Space, Anchors, Placement]:
     """Fit a tree on distinct documents. The result depends on their order, so the caller fixes one."""
     with stage("Comparing documents"):
         space, points = fit_space(view, np.random.default_rng(growth.seed))
-    codes = np.ascontiguousarray(points.codes)
-    _, first, anchor = np.unique(
-        codes.view(f"V{codes.shape[1]}").ravel(), return_index=True, return_inverse=True
-    )
-    anchors, words = codes[first], view.words[first]
+    first, anchor = distinct_codes(points.codes)
+    codes, words = points.codes[first], view.words[first]
     with stage("Finding topics"):
-        tree = grow_tree(directions(anchors), words, growth)
-    is_leaf = np.bincount(tree.leaves, minlength=len(tree.parents)) > 0
-    term_sums = sp.csr_array(tree.members * is_leaf[:, None] @ words, dtype=np.float32)
-    term_sums.eliminate_zeros()
-    model = TopicModel(space, anchors, tree, term_sums)
-    return model, Placer(model).placement(points, tree.leaves[anchor])
+        anchors = Anchors(codes, words, grow_tree(directions(codes), words, growth))
+    return space, anchors, Placer(anchors).placement(points, anchors.tree.leaves[anchor])
 
 
 class Placer:
-    """Places documents in a fitted tree. A document's place depends on that document alone."""
+    """Places documents in a tree of anchors. A document's place depends on that document alone."""
 
-    def __init__(self, model: TopicModel) -> None:
-        self.model, self.anchors = model, directions(model.anchors)
-        self.term_sums = sp.csr_array(model.tree.lineage.T @ model.term_sums, dtype=np.float32)
-        self.centres = unit(model.tree.members @ self.anchors.astype(np.float64))
+    def __init__(self, anchors: Anchors) -> None:
+        self.anchors, self.tree, self.vectors = anchors, anchors.tree, directions(anchors.codes)
+        self.centres = unit(self._node_sums(self.vectors).astype(np.float64))
 
-    def place(self, view: View) -> Placement:
+    def _node_sums(self, rows: np.ndarray | sp.csr_array) -> sp.csr_array:
+        upwards = self.tree.lineage.T.tocsr().astype(np.float32)
+        return upwards @ group_sums(rows, self.tree.leaves, len(self.tree.parents))
+
+    @cached_property
+    def _term_sums(self) -> sp.csr_array:
+        return self._node_sums(self.anchors.words)
+
+    def place(self, words: sp.csr_array, points: Points, n_fitted_terms: int) -> Placement:
         """Send each document down from the root, to the child that suits it best at each step."""
-        if len(view.vectors) == 0:
-            return Placement.nowhere(0, self.anchors.shape[1])
-        tree, points = self.model.tree, project(self.model.space, view)
-        vectors = directions(points.codes)
-        neighbors = search(vectors, self.anchors, neighbor_count(len(self.anchors)))[0]
-        votes = (walk(rank_links(neighbors, len(self.anchors))) @ tree.members.T).tocsr()
+        tree, vectors, n = self.tree, directions(points.codes), len(self.vectors)
+        neighbors, similarities = search(vectors, self.vectors, neighbor_count(n))
+        shares = walk(rank_links(neighbors, n))
+        shares.data[similarities.ravel() <= 0] = 0
+        votes = (group_sums(shares.T, tree.leaves, len(tree.parents)).T @ tree.lineage).tocsr()
+
+        used = np.flatnonzero(document_frequencies(words[:, : self._term_sums.shape[1]]))
+        words, sums = words[:, used], self._term_sums[:, used]
+        masses, vocabularies = self._term_sums.sum(axis=1), np.diff(self._term_sums.indptr)
         nodes = np.zeros(len(vectors), np.int32)
         for node in np.unique(tree.parents[1:]):
-            rows, children = np.flatnonzero(nodes == node), tree.children(node)
-            if len(rows):
+            if len(rows := np.flatnonzero(nodes == node)):
+                children = tree.children(node)
                 scores = (
-                    word_scores(view.words[rows], self.term_sums[children])
+                    word_scores(words[rows], sums[children], masses[children], vocabularies[node])
                     + vote_scores(votes[rows][:, children].toarray())
                     + DIRECTION_WEIGHT * np.einsum("ij,kj->ik", vectors[rows], self.centres[children])
                 )
-                nodes[rows] = children[scores.argmax(axis=1)]
-        known = (self.model.anchors[neighbors[:, 0]] == points.codes).all(axis=1)
+                nodes[rows] = children[np.where(tree.sizes[children] > 0, scores, -np.inf).argmax(axis=1)]
+        # A document on an anchor's point goes with it, unless it has words that the space cannot see.
+        later_terms = (used >= n_fitted_terms) & (sums[[0]].toarray()[0] > 0)
+        known = (self.anchors.codes[neighbors[:, 0]] == points.codes).all(axis=1) & (words @ later_terms == 0)
         return self.placement(points, np.where(known, tree.leaves[neighbors[:, 0]], nodes))
 
     def placement(self, points: Points, leaves: np.ndarray) -> Placement:
         """Add the fit: the cosine to the leaf's centre, less for an unfamiliar document."""
         cosines = np.einsum("ij,ij->i", directions(points.codes), self.centres[leaves])
-        return Placement(
-            leaves, (np.clip(cosines, 0, 1) * points.familiarity).astype(np.float32), points.codes
-        )
+        fit = np.clip(cosines, 0, 1) * points.familiarity
+        return Placement(leaves, fit.astype(np.float32), points.codes)

@@ -66,6 +66,12 @@ def directions(codes: np.ndarray) -> np.ndarray:
     return unit(codes.astype(np.float32))
 
 
+def distinct_codes(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first row with each different code, in the codes' order, and each row's place among those."""
+    rows = np.ascontiguousarray(codes).view(f"V{codes.shape[1]}").ravel()
+    return np.unique(rows, return_index=True, return_inverse=True)[1:]
+
+
 def fit_space(view: View, rng: np.random.Generator) -> tuple[Space, Points]:
     """Learn the projection from distinct documents, and apply it to them."""
     n, n_terms = view.words.shape

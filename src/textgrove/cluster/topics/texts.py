@@ -1,8 +1,6 @@
 """The topic tree on raw texts: read them as words and vectors, fit on a sample, and place them all."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,8 +8,8 @@ import polars as pl
 import scipy.sparse as sp
 
 from textgrove.cluster.topics.grow import Growth
-from textgrove.cluster.topics.model import SAMPLE, Placement, Placer, TopicModel, fit_topics, largest_first
-from textgrove.cluster.topics.space import View, damped
+from textgrove.cluster.topics.model import SAMPLE, Anchors, Placement, Placer, fit_topics, largest_first
+from textgrove.cluster.topics.space import Space, View, damped, project
 from textgrove.core.linear import unit
 from textgrove.core.threads import spans
 from textgrove.errors import TextgroveError
@@ -28,6 +26,15 @@ MOST_TERMS = 30_000
 FEW_TEXTS = 500  # With fewer than this, a term of one text alone is kept.
 MAIN_LANGUAGE = 0.8  # With a smaller share than this, no language's words are used beside the vectors.
 CHUNK = 16_384
+LATER_TERMS = 1 << 17
+NO_VECTORS = (
+    "This tree was built from your own vectors or encoder. Give vectors for the new documents (--vectors), "
+    "or in Python open it with the same `encoder`."
+)
+
+
+class NoContent(TextgroveError):
+    """No text has anything to analyse."""
 
 
 def load_encoder(encoder: Any, languages: tuple[str, ...]) -> Any:
@@ -50,14 +57,12 @@ def has_content(texts: pl.Series, counts: sp.csr_array | None) -> np.ndarray:
     return texts.str.contains(r"[\p{L}\p{N}]").fill_null(False).to_numpy()
 
 
-def _count(
-    texts: pl.Series, analyzer: Analyzer, terms: Sequence[str], *, beside_vectors: bool
-) -> tuple[sp.csr_array, list[str]]:
+def _count(texts: pl.Series, analyzer: Analyzer, *, beside_vectors: bool) -> tuple[sp.csr_array, list[str]]:
     """Count terms. Words would group texts by language, so beside vectors only the main language's count."""
     if beside_vectors and analyzer.others:
         foreign = [row for row, code in enumerate(text_languages(texts)) if code in analyzer.others]
         texts, analyzer = texts.clone().scatter(foreign, ""), replace(analyzer, others=())
-    return count_terms(texts, analyzer, terms)
+    return count_terms(texts, analyzer)
 
 
 def _encode(encoder: Any, texts: pl.Series) -> np.ndarray:
@@ -71,38 +76,50 @@ def _encode(encoder: Any, texts: pl.Series) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class TextModel:
-    """A fitted tree, with all that it takes to read a text for it.
+class Reader:
+    """All that it takes to put a text in a tree's space. It is frozen when the tree is fitted.
 
+    `terms` holds the sorted keys of the fitted terms, never their letters. Any other term gets one of
+    `LATER_TERMS` further columns by its key, so the vocabulary grows while no term's column changes.
     `encoder` is None for a tree of words only, and for one that was given its vectors.
     """
 
     analyzer: Analyzer
-    terms: list[str]
+    terms: np.ndarray
     encoder: Any
     budget: Budget | None
-    topics: TopicModel
-
-    @cached_property
-    def placer(self) -> Placer:
-        return Placer(self.topics)
+    space: Space
 
     @property
     def width(self) -> int:
         """The length of the sentence vectors; 0 with words only."""
-        return len(self.topics.space.vector_mean)
+        return len(self.space.vector_mean)
 
-    def place(self, texts: pl.Series, vectors: np.ndarray | None = None) -> Placement:
+    @property
+    def n_columns(self) -> int:
+        return len(self.terms) + LATER_TERMS
+
+    def counts(self, texts: pl.Series) -> sp.csr_array:
+        """The texts' term counts, of shape (n_texts, n_columns)."""
+        if self.width and not len(self.terms):  # The pile's languages are too mixed for words.
+            return sp.csr_array((len(texts), self.n_columns), dtype=np.float32)
+        counts, terms = _count(texts, self.analyzer, beside_vectors=self.width > 0)
+        keys = text_keys(terms)
+        later = len(self.terms) + (keys % LATER_TERMS).astype(np.int64)
+        columns = np.where(np.isin(keys, self.terms), np.searchsorted(self.terms, keys), later)
+        shape = (len(texts), self.n_columns)
+        counts = sp.csr_array((counts.data, columns.astype(np.int32)[counts.indices], counts.indptr), shape)
+        counts.sum_duplicates()
+        return counts
+
+    def place(self, placer: Placer, texts: pl.Series, vectors: np.ndarray | None = None) -> Placement:
         """Place texts, a chunk at a time. A text's place depends on that text (and its vector) alone."""
         if vectors is None and self.width and self.encoder is None:
-            raise TextgroveError(
-                "This tree was built from your own vectors or encoder. Give vectors for the new documents "
-                "(--vectors), or in Python open it with the same `encoder`."
-            )
-        placement = Placement.nowhere(len(texts), self.topics.anchors.shape[1])
+            raise TextgroveError(NO_VECTORS)
+        placement = Placement.nowhere(len(texts), self.space.axes.shape[1])
         with stage("Placing documents", len(texts)) as advance:
             for span in spans(len(texts), CHUNK):
-                counts, _ = _count(texts[span], self.analyzer, self.terms, beside_vectors=self.width > 0)
+                counts = self.counts(texts[span])
                 kept = np.flatnonzero(has_content(texts[span], None if self.width else counts))
                 if len(rows := span.start + kept):
                     given = self._vectors(texts.gather(rows)) if vectors is None else unit(vectors[rows])
@@ -111,8 +128,8 @@ class TextModel:
                             f"These vectors have {given.shape[1]} columns, but the tree was built from "
                             f"{self.width or 'words only'}. Use the same encoder as then."
                         )
-                    view = View(damped(counts[kept][:, : len(self.terms)]), given)
-                    placement.put(rows, self.placer.place(view))
+                    view = View(damped(counts[kept]), given)
+                    placement.put(rows, placer.place(view.words, project(self.space, view), len(self.terms)))
                 advance(span.stop - span.start)
         return placement
 
@@ -131,7 +148,7 @@ def fit_texts(
     vectors: np.ndarray | None,
     copies: np.ndarray,
     language: str | None = None,
-) -> tuple[TextModel, Placement]:
+) -> tuple[Reader, Anchors, Placement]:
     """Fit a tree on distinct texts, in any order, and place them.
 
     `vectors` stand in for the encoder's. `copies` counts each text's documents, which only orders siblings.
@@ -146,12 +163,12 @@ def fit_texts(
     encoder = None if vectors is not None and encoder == "auto" else load_encoder(encoder, analyzer.languages)
     words_only = encoder is None and vectors is None
     with stage("Counting words"):
-        counts, terms = _count(texts.gather(rows), analyzer, (), beside_vectors=not words_only)
+        counts, terms = _count(texts.gather(rows), analyzer, beside_vectors=not words_only)
     if words_only:
         kept = has_content(texts, counts)
         rows, counts = rows[kept], counts[kept]
     if len(rows) == 0:
-        raise TextgroveError(
+        raise NoContent(
             "No document has anything to analyse: all are blank, or hold only signs"
             f"{' and stop words' if len(order) else ''}. Check that --text names the right column."
         )
@@ -160,6 +177,8 @@ def fit_texts(
         : MOST_TERMS if words_only or not others or shares[main] >= MAIN_LANGUAGE else 0
     ]
     columns = np.sort(columns[df[columns] >= (2 if len(rows) >= FEW_TEXTS and df.max(initial=0) > 1 else 1)])
+    keys = text_keys(terms[column] for column in columns)
+    by_key = np.argsort(keys)
 
     budget = None
     if vectors is not None:
@@ -170,12 +189,12 @@ def fit_texts(
         sample_vectors = unit(_encode(encoder, texts.gather(rows)))
     else:
         sample_vectors = np.empty((len(rows), 0), np.float32)
-    topics, fitted = fit_topics(View(damped(counts[:, columns]), sample_vectors), growth)
-    model = TextModel(analyzer, [terms[column] for column in columns], encoder, budget, topics)
+    space, anchors, fitted = fit_topics(View(damped(counts[:, columns[by_key]]), sample_vectors), growth)
+    reader = Reader(analyzer, keys[by_key], encoder, budget, space)
 
     placement = Placement.nowhere(len(texts), fitted.vectors.shape[1])
     placement.put(rows, fitted)
     if len(rest := order[SAMPLE:]):
-        placement.put(rest, model.place(texts.gather(rest), None if vectors is None else vectors[rest]))
-    topics, placement = largest_first(topics, placement, copies)
-    return replace(model, topics=topics), placement
+        given = None if vectors is None else vectors[rest]
+        placement.put(rest, reader.place(Placer(anchors), texts.gather(rest), given))
+    return reader, *largest_first(anchors, placement, copies)
