@@ -12,7 +12,7 @@ import pytest
 import typer
 
 import textgrove
-from textgrove.cli.commands import app
+from textgrove.cli.methods import app
 from textgrove.grove.store import Records, Topic
 
 ROOT = Path(__file__).resolve().parents[2]

@@ -73,6 +73,15 @@ def test_finding_a_topic():
         topics.find("other")
 
 
+def test_a_former_id_leads_to_its_successor():
+    topics = Topics([*SMALL, Topic(20, 2, "10", 3, [])], {7: 8, 8: 4, 9: None, 10: 9, 11: 12, 12: 11})
+    assert topics.find(7) == topics.find("8") == SMALL[3]
+    assert topics.find("10").id == 20
+    for id in (9, 11):
+        with pytest.raises(TextgroveError, match="any more"):
+            topics.find(id)
+
+
 def test_typical_documents_read_well_differ_and_span_the_children():
     texts = {
         5: [
@@ -86,7 +95,8 @@ def test_typical_documents_read_well_differ_and_span_the_children():
         6: ["Is there a vegetarian menu on Sundays"],
     }
     records = SimpleNamespace(
-        examples=lambda leaf, limit: [Example("id", text, 0.5, leaf) for text in texts[leaf][:limit]]
+        examples=lambda leaf, limit: [Example("id", text, 0.5, leaf) for text in texts[leaf][:limit]],
+        db=SimpleNamespace(execute=lambda *_: []),
     )
     found = [example.text for example in typical(records, Topics(SMALL), SMALL[0], 4)]
     assert found == [texts[5][2], texts[4][0], texts[6][0], texts[5][4]]

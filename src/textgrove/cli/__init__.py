@@ -20,7 +20,7 @@ class _Notices(logging.Handler):
 
 def main(args: list[str] | None = None) -> None:
     """Run one command and exit."""
-    from textgrove.cli.commands import app
+    from textgrove.cli.methods import app  # With every command on it.
 
     for name in ("stdout", "stderr"):
         if (stream := getattr(sys, name)) is None:  # Closed by the caller.

@@ -7,7 +7,8 @@ import typer
 from typer import Argument, Option
 
 import textgrove
-from textgrove.cli import render
+from textgrove.cli import living, render
+from textgrove.cli.arguments import GroveFile, Inputs, Json, Table, Vectors
 from textgrove.cli.reading import with_reading_options
 
 app = typer.Typer(
@@ -19,19 +20,6 @@ app = typer.Typer(
     rich_markup_mode=None,  # Plain help starts several times sooner, and reads no argument as markup.
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-
-GroveFile = Annotated[Path, Argument(metavar="X.grove", help="A file that `textgrove build` made.")]
-Inputs = Annotated[
-    list[Path],
-    Argument(metavar="INPUT", help="A table, workbook, mailbox, text file or folder; - is standard input."),
-]
-Table = Annotated[
-    Path, Option("--output", "-o", metavar="OUT", help="The table to write: .csv, .xlsx, .parquet or .jsonl.")
-]
-Vectors = Annotated[
-    Path | None, Option(metavar="FILE.npy", help="Your own vectors, one row a document, in order.")
-]
-Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 
 def _version(asked: bool) -> None:
@@ -154,3 +142,6 @@ def evaluate(
 ) -> None:
     """Measure the tree, alone or against known labels."""
     (render.as_json if json else render.figures)(textgrove.open(grove).evaluate(truth))
+
+
+app.add_typer(living.app)

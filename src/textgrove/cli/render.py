@@ -15,7 +15,7 @@ from rich.text import Text
 from textgrove.grove.outline import Outline, counted, headline, one_line, outline
 from textgrove.progress import log
 
-_ASCII = str.maketrans("├└│─›·…", "|`|->-~")
+_ASCII = str.maketrans("├└│─›·…▁▂▃▄▅▆▇█▲▼", "|`|->-~12345678^v")
 _HEADINGS = {
     "cohesion": "cohesion",
     "nmi": "NMI",
@@ -27,12 +27,13 @@ _HEADINGS = {
 }
 
 
-def _width() -> int:
+def width() -> int:
     """Names are cut to fit a terminal, but not a file."""
     return shutil.get_terminal_size().columns if sys.stdout.isatty() else 1000
 
 
-def _print(lines: Iterable[str | Text]) -> None:
+def print_lines(lines: Iterable[str | Text]) -> None:
+    """Lines on standard output."""
     console = Console()
     text = Text("\n").join(Text(one_line(line)) if isinstance(line, str) else line for line in lines)
     if console.options.ascii_only:
@@ -41,21 +42,25 @@ def _print(lines: Iterable[str | Text]) -> None:
 
 
 def _wrapped(text: str, indent: str = "") -> list[str]:
-    return wrap(one_line(text), min(_width(), 100), initial_indent=indent, subsequent_indent="  ")
+    return wrap(one_line(text), min(width(), 100), initial_indent=indent, subsequent_indent="  ")
 
 
-def as_json(result: dict) -> None:
+def as_json(result: dict | list) -> None:
     """JSON in ASCII, which no terminal or encoding can misread."""
     typer.echo(json.dumps(result, indent=2, allow_nan=False))
 
 
 def tree(overview: dict, grove: Path, *, depth: int | None = None, saved: bool = False) -> None:
     """The whole tree, then on standard error what to try next."""
-    drawn = outline(overview["topics"], overview["units"], depth=depth, width=_width(), unit=overview["unit"])
-    _print([headline(overview), "", *drawn.lines])
+    if not overview["topics"]:
+        print_lines([headline(overview)])
+        hint([f"Add documents: textgrove add {shlex.quote(str(grove))} INPUT"])
+        return
+    drawn = outline(overview["topics"], overview["units"], depth=depth, width=width(), unit=overview["unit"])
+    print_lines([headline(overview), "", *drawn.lines])
     command = f"textgrove show {shlex.quote(str(grove))}"
     hints = [f"Saved {grove}. Look at a topic: {command} {overview['topics'][0]['id']}"] if saved else []
-    _hint(hints + _more(drawn, command))
+    hint(hints + _more(drawn, command))
 
 
 def topic(found: dict, grove: Path, *, depth: int | None = None) -> None:
@@ -68,7 +73,7 @@ def topic(found: dict, grove: Path, *, depth: int | None = None) -> None:
     hints = []
     if found["topics"]:
         drawn = outline(
-            found["topics"], found["size"], root=found["id"], depth=depth, width=_width(), unit=found["unit"]
+            found["topics"], found["size"], root=found["id"], depth=depth, width=width(), unit=found["unit"]
         )
         lines += ["", Text("Subtopics", "bold"), *drawn.lines]
         hints = _more(drawn, f"textgrove show {shlex.quote(str(grove))} {found['id']}")
@@ -78,8 +83,8 @@ def topic(found: dict, grove: Path, *, depth: int | None = None) -> None:
         where = f", in {document['subtopic_id']}" if found["topics"] else ""
         lines.append(Text(one_line(f"{document['doc_id']} (fit {document['fit']:.2f}{where})"), "cyan"))
         lines += _wrapped(document["excerpt"], "  ")
-    _print(lines)
-    _hint(hints)
+    print_lines(lines)
+    hint(hints)
 
 
 def _more(drawn: Outline, command: str) -> list[str]:
@@ -88,7 +93,8 @@ def _more(drawn: Outline, command: str) -> list[str]:
     return [f"{counted(drawn.left_out, 'subtopic')} not shown. See all: {command} --depth {drawn.depth}"]
 
 
-def _hint(lines: list[str]) -> None:
+def hint(lines: list[str]) -> None:
+    """What to try next, on standard error."""
     if lines:
         log.info("\n".join(["", *lines]))
 
@@ -98,7 +104,7 @@ def written(rows: int, output: Path, json: bool) -> None:
     if json:
         as_json({"output": str(output), "rows": rows})
     else:
-        _print([f"Wrote {counted(rows, 'row')} to {output}."])
+        print_lines([f"Wrote {counted(rows, 'row')} to {output}."])
 
 
 def figures(result: dict) -> None:
@@ -114,7 +120,7 @@ def figures(result: dict) -> None:
         classes, labelled = counted(result["classes"], "label"), counted(result["labelled"], result["unit"])
         summary["Truth"] = f"{result['truth']}: {classes} on {labelled}"
         summary["Tree F-measure"] = f"{result['tree_f_measure']:.3f}"
-    width = max(map(len, summary))
+    longest = max(map(len, summary))
     shown = {key: heading.rjust(6) for key, heading in _HEADINGS.items() if key in result}
     rows = [
         f"{level['depth']:5}  {level['topics']:6,}  "
@@ -122,4 +128,4 @@ def figures(result: dict) -> None:
         for level in result["depths"]
     ]
     header = Text("  ".join(["depth", "topics", *shown.values()]), "dim")
-    _print([*(f"{name:{width}}  {value}" for name, value in summary.items()), "", header, *rows])
+    print_lines([*(f"{name:{longest}}  {value}" for name, value in summary.items()), "", header, *rows])

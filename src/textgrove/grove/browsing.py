@@ -8,6 +8,7 @@ from itertools import zip_longest
 from textgrove.errors import TextgroveError
 from textgrove.grove.store import Example, Records, Topic
 from textgrove.grove.store.samples import Samples, Unit
+from textgrove.grove.store.tree import TreeRecords
 from textgrove.progress import notice
 
 EXCERPT_LENGTH = 280
@@ -71,8 +72,6 @@ class Topics:
 
 def read_topics(records: Records) -> Topics:
     """A grove's topics, to be found by their former ids too."""
-    from textgrove.grove.store.tree import TreeRecords
-
     return Topics(records.topics(), TreeRecords(records).successors())
 
 
@@ -142,7 +141,7 @@ def best_units(units: Iterable[Unit], n: int) -> list[Unit]:
 
 
 def varied(pools: list[list[Example]], keywords: list[str], n: int) -> list[Example]:
-    """Up to `n` unlike examples, from the pools in turn. Those that read well and show keywords come first."""
+    """Up to `n` unlike examples, from the pools in turn, preferring prose that shows the keywords."""
     keywords = [keyword.casefold() for keyword in keywords]
 
     def faults(found: Example) -> tuple[bool, int]:

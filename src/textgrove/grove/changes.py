@@ -125,7 +125,7 @@ def _chance(counts: np.ndarray, total: np.ndarray, weights: np.ndarray) -> np.nd
 
 
 def _bunching(inside: dict[int, list[Unit]], threads: dict[int, str]) -> dict[int, float]:
-    """How many of a topic's units come together: those of one document or thread are one piece of evidence."""
+    """How many of a topic's units come together: a document or a thread is one piece of evidence."""
     weights = {}
     for id, units in inside.items():
         bunches = Counter(threads.get(unit.document, unit.document) for unit in units)

@@ -30,6 +30,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def percent(share: float) -> str:
+    """Such as "12.5%". Only nothing at all reads as zero."""
+    return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
+
+
 class _Line(NamedTuple):
     id: int | None  # None on the line that sums up siblings that are left out.
     branch: str
@@ -57,7 +62,8 @@ def headline(overview: dict) -> str:
         line += f" and {counted(lower, 'subtopic')}"
     if overview["no_content"]:
         line += f"; {overview['no_content']:,} with no content"
-    languages = overview["languages"]
+    if not (languages := overview["languages"]):
+        return line
     return f"{line}; language{'s' * (len(languages) != 1)}: {', '.join(languages)}"
 
 
@@ -71,6 +77,8 @@ def outline(
     unit: str = "document",
 ) -> Outline:
     """The topics under `root` with their shares of `total`: all to `depth`, or without it what fits."""
+    if not topics:
+        return Outline([], 0, 0)
     tree = Topics(Topic(**topic) for topic in topics)
     limit = MAX_LINES if root is None else MAX_LINES_IN_TOPIC
     lines = list(_lines(tree, root, depth, len(topics))) if depth else _fitting(tree, root, limit)
@@ -87,8 +95,7 @@ def outline(
     rows = [Text(header, "dim")]
     for name, line in zip(names, lines, strict=True):
         name.truncate(name_width, overflow="ellipsis", pad=True)
-        share = f"{line.size / total:.1%}" if line.size / total >= 0.0005 else "<0.1%"
-        figures = f"  {line.size:>{size_width},}  {share:>6}"
+        figures = f"  {line.size:>{size_width},}  {percent(line.size / total):>6}"
         rows.append(Text.assemble((f"{line.id or '':>{id_width}}  ", "cyan"), name, figures))
     left_out = len(topics) - sum(line.id is not None for line in lines)
     return Outline(rows, left_out, max(len(tree.path(topic)) for topic in tree.by_id.values()))
