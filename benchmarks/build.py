@@ -18,19 +18,12 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from corpora import GROUPS, corpus_names, levels, markdown, shuffled
 from peers import PEERS
 
 import textgrove
 from textgrove.metrics import accuracy, ami, nmi
 
-TUNING = ["bbc", "searchsnippets", "stackoverflow", "banking77", "tweet", "20ng-body"]
-HELD_OUT = ["r8-raw", "agnews-test", "biomedical", "clinc150", "googlenews-t"]
-GROUPS = {
-    "quality": TUNING + HELD_OUT,
-    "tuning": TUNING,
-    "held-out": HELD_OUT,
-    "timed": ["banking77", "agnews-test", "bbc", "20ng-body"],
-}
 OURS = {
     "true-k": "--topics {k}",
     "words": "--topics {k} --encoder none",
@@ -58,13 +51,10 @@ def run(contender, frame, folder, peer_python):
     if contender in OURS:
         options = ["-o", folder / "x.grove", "--force", *OURS[contender].format(k=k).split()]
         seconds, memory = measure([sys.executable, "-m", "textgrove", "build", corpus, *options])
-        paths = [
-            path.split("/")
-            for path in textgrove.open(folder / "x.grove").export()["topic_path"].fill_null("-1")
-        ]
-        depths = range(1, max(map(len, paths)) + 1) if contender == "no-k" else [1]
-        levels = [[int(path[:depth][-1]) for path in paths] for depth in depths]
-        labels = np.array(max(levels, key=lambda level: ami(truth, level)))
+        found = levels(textgrove.open(folder / "x.grove").export())
+        labels = np.array(
+            max(found, key=lambda level: ami(truth, level)) if contender == "no-k" else found[0]
+        )
     else:
         script = Path(__file__).with_name("peers.py")
         seconds, memory = measure([peer_python, script, contender, corpus, str(k), folder / "labels.npy"])
@@ -83,11 +73,8 @@ def main():
     options = parser.parse_args()
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
-        for name in [name for group in options.corpora for name in GROUPS.get(group, [group])]:
-            frame = pl.read_ndjson(options.folder / f"{name}.jsonl.gz").filter(
-                pl.col("text").str.contains(r"\S")
-            )
-            frame = frame[np.random.default_rng(0).permutation(len(frame))]
+        for name in corpus_names(options.corpora):
+            frame = shuffled(options.folder, name)
             for contender in options.run:
                 if len(rows) < len(options.run):
                     run(contender, frame.head(300), Path(scratch), options.peer_python)
@@ -104,9 +91,7 @@ def main():
         pl.col("NMI", "ACC", "AMI", "unplaced").mean(),
         costs.log().mean().exp(),
     )
-    style = {"tbl_hide_column_data_types": True, "tbl_hide_dataframe_shape": True, "float_precision": 1}
-    with pl.Config(tbl_formatting="MARKDOWN", tbl_rows=-1, **style):
-        print(pl.concat([table, means]).sort("contender", maintain_order=True))
+    print(markdown(pl.concat([table, means]).sort("contender", maintain_order=True)))
     print("Means of seconds and MB are geometric.")
 
 

@@ -10,16 +10,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import polars as pl
 
 from textgrove.errors import TextgroveError
-from textgrove.grove.batch import check_unit, learn_boilerplate, make_batch
+from textgrove.grove.batch import Batch, check_unit, learn_boilerplate, make_batch
 from textgrove.grove.documents import announce_columns, input_paths, source_paths
 from textgrove.grove.grove import Grove
 from textgrove.grove.memory import Memory, begin_growth
 from textgrove.grove.store import Records, Store, Topic, check_target
 from textgrove.grove.store.tree import TreeRecords
 from textgrove.grove.storing import store_batch
+from textgrove.progress import notice
 from textgrove.sources import read
+from textgrove.text.clean import Cleaner
 
 if TYPE_CHECKING:
     from textgrove.grove.model import Fitted
@@ -89,6 +92,8 @@ def build(
 
     people = sorted({name for source in sources for name in source.people})
     fitted, places = fit_batch(batch, encoder=encoder, people=people, **options)
+    if set_aside := _set_aside(batch, fitted, people):
+        notice(set_aside)
     options |= {"unit": unit, "encoder": encoder if isinstance(encoder, str) else "object"}
     memory = Memory(None if isinstance(encoder, str) else encoder)
     store = Store(path)
@@ -130,6 +135,14 @@ def checked_encoder(encoder: Any) -> Any:
         )
     is_folder = isinstance(encoder, str) and encoder not in ("auto", "none") and Path(encoder).is_dir()
     return os.path.realpath(encoder) if is_folder else encoder
+
+
+def _set_aside(batch: Batch, fitted: Fitted, people: list[str]) -> str:
+    """What cleaning took out of the documents. The model meets threads and smaller units half cleaned."""
+    if batch.unit == "document" and batch.mails.is_empty():
+        return fitted.set_aside
+    texts = pl.concat([source.texts for source in batch.sources])
+    return Cleaner.fit_clean(texts, people)[1].summary(np.ones(len(texts), np.int64))
 
 
 def _store_tree(records: Records, fitted: Fitted, leaves: np.ndarray) -> None:

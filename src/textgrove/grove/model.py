@@ -113,6 +113,7 @@ class Fitted(NamedTuple):
     tree: Tree
     placement: Placement
     digests: list[Digest]
+    set_aside: str  # A line on what cleaning took out, or "".
 
 
 def fit_model(
@@ -133,8 +134,6 @@ def fit_model(
     with stage("Cleaning texts"):
         cleaner, cleaned = Cleaner.fit_clean(texts, people)
         texts, rows = _distinct(cleaned.texts)
-    if summary := cleaned.summary(copies):
-        notice(summary)
     merged = np.bincount(rows, copies).astype(np.int64)
     if vectors is not None:
         shares = sp.csr_array((copies / merged[rows], (rows, np.arange(len(rows)))))
@@ -156,7 +155,7 @@ def fit_model(
             texts, tree, reader.analyzer, fit=placement.fit, embed=model.embed, centres=placer.centres
         )
     placement = Placement(*(column[rows] for column in placement))
-    return Fitted(model, Tree(tree.parents, placement.leaves), placement, digests)
+    return Fitted(model, Tree(tree.parents, placement.leaves), placement, digests, cleaned.summary(copies))
 
 
 def _distinct(texts: pl.Series) -> tuple[pl.Series, np.ndarray]:
