@@ -8,11 +8,12 @@ from textgrove.errors import TextgroveError
 if TYPE_CHECKING:
     from textgrove import methods
     from textgrove.grove.building import build
+    from textgrove.grove.creating import create
     from textgrove.grove.grove import Grove, open
 
-__all__ = ["Grove", "TextgroveError", "build", "methods", "open"]
+__all__ = ["Grove", "TextgroveError", "build", "create", "methods", "open"]
 
-_HOMES = {"build": "building", "open": "grove", "Grove": "grove"}
+_HOMES = {"build": "building", "create": "creating", "open": "grove", "Grove": "grove"}
 
 
 def __getattr__(name: str) -> Any:

@@ -14,7 +14,7 @@ import polars as pl
 import pytest
 
 from textgrove import TextgroveError
-from textgrove.grove.store import Store, Topic, file, records, schema
+from textgrove.grove.store import Arrivals, Store, Topic, blocks, file, records, schema
 from textgrove.sources.records import Workbook
 
 N = 300
@@ -37,7 +37,9 @@ def fill(store, name="First", force=False):
         fit = np.r_[0, -0.0, 1, np.linspace(0, 1, N // 2 - 3)]
         numbers = new.add_texts(TEXTS, leaves, fit, np.ones((N // 2, 16), np.int8), lambda _: None)
         dates = pl.Series([None] * N, dtype=pl.Datetime)
-        documents = new.add_source({}, CELLS, CELLS["n"].cast(pl.String), dates, WORKBOOK, lambda _: None)
+        ids = CELLS["n"].cast(pl.String)
+        arrivals = Arrivals(CELLS, ids, dates, ids, ids.cast(pl.Binary), np.zeros(N, int))
+        documents = new.add_source({}, arrivals, WORKBOOK, lambda _: None)
         new.add_units(
             documents, np.ones(N, int), *np.tile([numbers, leaves], 2), np.tile(fit, 2), lambda _: None
         )
@@ -66,7 +68,7 @@ def execute(path, statement, *values):
 
 @pytest.fixture
 def path(tmp_path, monkeypatch):
-    monkeypatch.setattr(records, "BLOCK_ROWS", 128)
+    monkeypatch.setattr(blocks, "BLOCK_ROWS", 128)
     monkeypatch.setattr(records, "_BATCH", 64)
     return fill(Store(tmp_path / "x.grove")).path
 
@@ -80,7 +82,7 @@ def test_what_is_written_is_read(path):
         ("151", 1, 0),
         ("152", 2, 1),
     ]
-    assert execute(path, "SELECT first, last FROM blocks") == [(1, 128), (129, 256), (257, 300)]
+    assert execute(path, "SELECT length(documents) / 8 FROM blocks") == [(128,), (128,), (44,)]
     assert execute(path, "PRAGMA user_version") == [(1,)]
     assert execute(path, "PRAGMA journal_mode") == [("delete",)]
     assert list(path.parent.iterdir()) == [path]
@@ -152,7 +154,17 @@ def test_a_truncated_file_is_refused(path, length):
         "UPDATE settings SET json = '{}'",
         *(
             f"DELETE FROM {name} WHERE rowid = 1"
-            for name in sorted(schema.TABLES.keys() - {"mails", "openings", "workbooks"})
+            for name in [
+                "arrays",
+                "blocks",
+                "bodies",
+                "documents",
+                "settings",
+                "sources",
+                "texts",
+                "topics",
+                "units",
+            ]
         ),
         "DROP TABLE units",
         "CREATE VIEW extra AS SELECT 1",

@@ -8,8 +8,7 @@ from textgrove.core.tree import Tree
 from textgrove.errors import TextgroveError
 from textgrove.grove.browsing import Topics, sizes
 from textgrove.grove.store import Store
-from textgrove.grove.tables import stack
-from textgrove.sources.cells import as_words
+from textgrove.sources.cells import as_words, stack
 from textgrove.sources.headers import folded
 
 _METRICS = ("nmi", "ami", "accuracy", "purity", "entropy", "f_measure")
@@ -21,6 +20,9 @@ def evaluate(store: Store, truth: str | None) -> dict:
         topics = Topics(records.topics())
         placements = records.placements(vectors=True)
         counted = sizes(records)
+        if not topics.by_id:
+            nothing = {"topics": 0, "leaves": 0, "depth": 0, "mean_fit": 0.0, "cohesion": 0.0, "depths": []}
+            return counted | nothing
         if truth is not None:
             truth = _find_column(truth, records.column_names())
             labels = stack(records.cells([truth])).to_series().alias("").gather(placements["row"])

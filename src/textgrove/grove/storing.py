@@ -1,13 +1,16 @@
 """Write a placed batch into a grove."""
 
 import os
+from collections.abc import Callable
 
 import numpy as np
 import polars as pl
 
+from textgrove.grove import identity
 from textgrove.grove.batch import Batch, Places
 from textgrove.grove.browsing import EXCERPT_LENGTH
-from textgrove.grove.store import Records
+from textgrove.grove.placing import Held
+from textgrove.grove.store import Arrivals, Records
 from textgrove.progress import stage
 from textgrove.sources import Source
 from textgrove.text.clean import prose
@@ -15,31 +18,64 @@ from textgrove.text.clean import prose
 OPENINGS_PER_LEAF = 200  # `show` takes ten typical documents from as many.
 
 
-def store_batch(records: Records, batch: Batch, places: Places) -> None:
-    """Store a batch whose texts are all new to the grove."""
-    distinct, units = batch.distinct, places.units
-    with stage("Writing the grove", len(distinct.texts) + 2 * len(batch.documents)) as advance:
-        texts = records.add_texts(distinct.texts, *places.texts, advance)
-        if batch.unit == "document":  # Other units are prose already.
-            rows, openings = _openings(distinct.texts, places)
-            records.add_openings(texts[rows], openings)
-        numbers = []
-        for source in batch.sources:
-            numbers.append(
-                records.add_source(
-                    _description(source), source.table, source.ids, source.dates, source.workbook, advance
-                )
-            )
-        documents, mails = np.concatenate(numbers), batch.mails
-        records.add_units(
-            documents[batch.documents],
-            batch.numbers,
-            texts[distinct.of_row],
-            units.leaves,
-            units.fit,
-            advance,
-        )
-        records.add_mails(documents[mails["document"].to_numpy()], mails["message"], mails["thread"])
+def store_batch(records: Records, batch: Batch, places: Places) -> np.ndarray:
+    """Store a new grove's documents, and return the number of each distinct text."""
+    intakes = [identity.as_new(source) for source in batch.sources]
+    with stage("Writing the grove", len(batch.distinct.texts) + 2 * len(batch.documents)) as advance:
+        documents = [store_documents(records, intake, len(intakes) == 1, advance) for intake in intakes]
+        return store_units(records, batch, places, np.concatenate(documents), None, advance)
+
+
+def store_documents(
+    records: Records, intake: identity.Intake, alone: bool, advance: Callable[[float], None]
+) -> np.ndarray:
+    """Store a source's documents, and return their numbers. It is `alone` if the grove will have no others."""
+    source, description = intake.source, _description(intake.source)
+    if not records.columns()["text"]:
+        records.put_setting("columns", description["columns"])
+    identity.reserve_ids(records, intake)
+    arrivals = Arrivals(
+        source.table, source.ids, source.dates, intake.keys, intake.fingerprints, intake.numbers
+    )
+    return records.add_source(description, arrivals, source.workbook if alone else None, advance)
+
+
+def store_units(
+    records: Records,
+    batch: Batch,
+    places: Places,
+    documents: np.ndarray,
+    held: Held | None,
+    advance: Callable[[float], None],
+) -> np.ndarray:
+    """Store the units of the documents with these numbers, and return the number of each distinct text.
+
+    The texts and threads that are `held` are used again. In a new grove, `held` is None.
+    """
+    distinct, mails = batch.distinct, batch.mails
+    numbers = np.zeros(len(distinct.texts), np.int64)
+    if held is not None:
+        numbers[[row[0] for row in held.texts]] = [row[1] for row in held.texts]
+        keys = held.threads["thread"], held.threads["held"]
+        mails = mails.with_columns(mails["thread"].replace(*keys))
+    new = np.flatnonzero(numbers == 0)
+    rows = slice(None) if len(new) == len(numbers) else new
+    texts, placed = distinct.texts[rows], places.texts
+    leaves, fit = placed.leaves[rows], placed.fit[rows]
+    numbers[new] = records.add_texts(texts, leaves, fit, placed.vectors[rows], advance)
+    if distinct.vectors is not None:
+        records.add_vectors(numbers[new], distinct.vectors[rows])
+    if batch.unit == "document":  # Other units are prose already.
+        # The tree is yet to follow an added text, which may then be among the best of a new leaf.
+        shown = _best(leaves, fit) if held is None else np.arange(len(new))
+        differs, openings = _openings(texts.gather(shown))
+        records.add_openings(numbers[new[shown[differs]]], openings)
+    units = places.units
+    records.add_units(
+        documents[batch.documents], batch.numbers, numbers[distinct.of_row], units.leaves, units.fit, advance
+    )
+    records.add_mails(documents[mails["document"].to_numpy()], mails["message"], mails["thread"])
+    return numbers
 
 
 def _description(source: Source) -> dict:
@@ -49,19 +85,19 @@ def _description(source: Source) -> dict:
         "path": None if source.path is None else os.path.realpath(source.path),
         "sheet": source.sheet,
         "columns": {"text": list(columns.text), "id": columns.id, "date": columns.date},
+        "people": list(source.people),
     }
 
 
-def _openings(texts: pl.Series, places: Places) -> tuple[np.ndarray, pl.Series]:
-    """The start of the prose of each leaf's best texts, where it is not the start of the text itself."""
-    best = (
-        pl.DataFrame({"leaf": places.texts.leaves, "fit": places.texts.fit})
-        .with_row_index("row")
-        .filter(
-            pl.col("leaf") >= 0, pl.col("fit").rank("min", descending=True).over("leaf") <= OPENINGS_PER_LEAF
-        )
-    )["row"]
-    whole = texts.gather(best)
-    raw, openings = (part.str.strip_chars().str.head(2 * EXCERPT_LENGTH) for part in (whole, prose(whole)))
+def _best(leaves: np.ndarray, fit: np.ndarray) -> np.ndarray:
+    """The rows of each leaf's best texts."""
+    rank = pl.col("fit").rank("min", descending=True).over("leaf")
+    texts = pl.DataFrame({"leaf": leaves, "fit": fit}).with_row_index("row")
+    return texts.filter(pl.col("leaf") >= 0, rank <= OPENINGS_PER_LEAF)["row"].to_numpy()
+
+
+def _openings(texts: pl.Series) -> tuple[np.ndarray, pl.Series]:
+    """Which texts do not start with their prose, and the start of the prose of those."""
+    raw, openings = (part.str.strip_chars().str.head(2 * EXCERPT_LENGTH) for part in (texts, prose(texts)))
     differs = (openings != raw) & (openings != "")
-    return best.filter(differs).to_numpy(), openings.filter(differs)
+    return differs.to_numpy(), openings.filter(differs)

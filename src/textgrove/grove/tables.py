@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from textgrove.grove.browsing import Topics
-from textgrove.sources.cells import as_text
+from textgrove.sources.cells import stack
 
 
 def rounded_fit(fit: np.ndarray) -> np.ndarray:
@@ -57,19 +57,3 @@ def _free_name(name: str, taken: list[str]) -> str:
     while name in taken:
         name += "_textgrove"
     return name
-
-
-def stack(tables: list[pl.DataFrame]) -> pl.DataFrame:
-    """Join tables top to bottom. A column whose type differs between them becomes text: no value is lost."""
-    types: dict[str, set[pl.DataType]] = {}
-    for table in tables:
-        for name, dtype in table.schema.items():
-            types.setdefault(name, set()).update([dtype] if dtype != pl.Null else [])
-    mixed = {name for name, found in types.items() if len(found) > 1}
-    return pl.concat(
-        [
-            pl.DataFrame({cells.name: as_text(cells) if cells.name in mixed else cells for cells in table})
-            for table in tables
-        ],
-        how="diagonal_relaxed",
-    )

@@ -3,7 +3,7 @@
 import base64
 import datetime
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from itertools import chain
 from typing import Any
@@ -12,6 +12,7 @@ import polars as pl
 
 from textgrove.errors import TextgroveError
 from textgrove.sources import limits
+from textgrove.sources.headers import folded
 
 _SCALARS: dict[type, Any] = {str: pl.String, bool: pl.Boolean, bytes: pl.Binary, datetime.date: pl.Date}
 _INFERRED = (datetime.datetime, datetime.time, datetime.timedelta, Decimal)
@@ -95,6 +96,31 @@ def filled_lines(text: str) -> tuple[pl.Series, pl.Series]:
     lines = pl.Series(text.split("\n"), dtype=pl.String)
     keep = is_filled(lines)
     return lines.filter(keep), keep.arg_true() + 1
+
+
+def spelled_like(table: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
+    """The table, with each header that differs from one of `names` only in case or spacing spelled as that."""
+    names = list(names)
+    free = {folded(name): name for name in reversed(names) if name not in table.columns}
+    if not free:
+        return table
+    return table.rename({name: free.pop(folded(name), name) for name in table.columns if name not in names})
+
+
+def stack(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """Join tables top to bottom. A column whose type differs between them becomes text: no value is lost."""
+    types: dict[str, set[pl.DataType]] = {}
+    spelled = []
+    for table in tables:
+        spelled.append(table if types.keys() >= set(table.columns) else spelled_like(table, types))
+        for name, dtype in spelled[-1].schema.items():
+            types.setdefault(name, set()).update([dtype] if dtype != pl.Null else [])
+    if mixed := {name for name, found in types.items() if len(found) > 1}:
+        spelled = [
+            pl.DataFrame({cells.name: as_text(cells) if cells.name in mixed else cells for cells in table})
+            for table in spelled
+        ]
+    return pl.concat(spelled, how="diagonal_relaxed") if spelled else pl.DataFrame()
 
 
 def _shared_type(values: list[Any], depth: int) -> Any:

@@ -3,7 +3,7 @@
 import email
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -130,6 +130,14 @@ def join_threads(sources: list[Source], inputs: list[Rows]) -> list[Source]:
         source if source.threads is None else replace(source, threads=_roots(list(source.threads), parents))
         for source in sources
     ]
+
+
+def senders_among(people: Collection[str], cells: pl.DataFrame) -> tuple[str, ...]:
+    """Those of these people who sent one of the mails in `cells`."""
+    if not people or "From" not in cells.columns:
+        return ()
+    headers = "\n".join(cells["From"].drop_nulls().unique())
+    return tuple(name for name in people if name in headers)
 
 
 def _roots(starts: list[str], parents: dict[str, str]) -> pl.Series:

@@ -15,7 +15,7 @@ from textgrove.sources import limits
 from textgrove.sources.cells import as_words, cells_of, distinct_names, is_filled
 from textgrove.sources.columns import choose_columns
 from textgrove.sources.dates import DATETIME, UnknownOrder, parse_dates
-from textgrove.sources.files import File, standard_input
+from textgrove.sources.files import File, printable, standard_input
 from textgrove.sources.formats import READERS, read_file
 from textgrove.sources.frames import read_frame, read_items
 from textgrove.sources.mail import join_threads
@@ -64,10 +64,17 @@ def read(
                 ids = _ids(name, rows, columns.id, f"{name}:" if sources else "")
             texts = _texts(rows, columns.text)
             dates = _dates(name, rows, columns.date, settings.date_order)
-        extras = rows.threads, rows.replies_to, rows.people, rows.sheet, rows.workbook
+        extras = rows.threads, rows.replies_to, rows.people, rows.sheet, rows.workbook, _folder(path, rows)
         sources.append(Source(name, path, columns, rows.table, ids, texts, dates, *extras))
     _check_distinct(sources, [rows for _, _, rows in inputs])
     return join_threads(sources, [rows for _, _, rows in inputs]) if len(sources) > 1 else sources
+
+
+def _folder(path: Path | None, rows: Rows) -> str | None:
+    if path is None or rows.unit != "file":
+        return None
+    path = path.expanduser().resolve()
+    return printable((path if path.is_dir() else path.parent).name)
 
 
 def _usual_columns(

@@ -42,6 +42,7 @@ class Source:
     people: tuple[str, ...] = ()  # The senders' display names.
     sheet: str | None = None
     workbook: Workbook | None = None
+    folder: str | None = None  # Where each file is a document, the name of the folder that they are in.
 
 
 @dataclass(frozen=True)

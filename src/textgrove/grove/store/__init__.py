@@ -4,6 +4,6 @@ Reading topics and texts needs the standard library alone; numpy and polars are 
 """
 
 from textgrove.grove.store.file import Store, check_target
-from textgrove.grove.store.records import Example, Records, Topic
+from textgrove.grove.store.records import Arrivals, Example, Records, Topic
 
-__all__ = ["Example", "Records", "Store", "Topic", "check_target"]
+__all__ = ["Arrivals", "Example", "Records", "Store", "Topic", "check_target"]

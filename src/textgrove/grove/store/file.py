@@ -71,6 +71,19 @@ class Store:
                 connection.execute(statement)
             connection.execute("COMMIT")
 
+    def compact(self) -> None:
+        """Write the grove's pages afresh.
+
+        Deleting a row wipes it, but not the stray copies that SQLite leaves when it moves rows between pages.
+        """
+        try:
+            with self._locked() as connection:
+                connection.executescript(
+                    "COMMIT; PRAGMA cache_spill = ON; PRAGMA temp_store = DEFAULT; VACUUM;"
+                )
+        except (sqlite3.Error, schema.Damage) as error:
+            raise self._explain_writing(error) from error
+
     def copy_to(self, other: "Store", *, force: bool = False) -> None:
         """Make `other` a copy of this grove."""
         with other._blank(force) as target, self._snapshot() as source, other._writing_errors():

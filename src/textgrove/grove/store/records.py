@@ -8,9 +8,10 @@ import json
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import count, islice
+from itertools import count, islice, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from textgrove.grove.store import blocks
 from textgrove.grove.store.schema import Damage, Row, insert, select
 
 if TYPE_CHECKING:
@@ -19,9 +20,6 @@ if TYPE_CHECKING:
 
     from textgrove.sources.records import Workbook
 
-# Removing a document rewrites its block, so a block is bounded both in rows and, on average, in bytes.
-BLOCK_ROWS = 4096
-BLOCK_BYTES = 4 << 20
 _BATCH = 16_384
 
 
@@ -42,6 +40,17 @@ class Example(NamedTuple):
     text: str
     fit: float
     leaf: int
+
+
+class Arrivals(NamedTuple):
+    """A source's documents, to be stored. Each part has a row for each."""
+
+    cells: pl.DataFrame
+    ids: pl.Series
+    dates: pl.Series
+    keys: pl.Series
+    fingerprints: pl.Series
+    numbers: np.ndarray  # That of the dropped document whose place it takes, or 0 for the next one.
 
 
 def text_hash(text: str) -> bytes:
@@ -69,8 +78,8 @@ class Records:
             return row
         raise Damage(f"a row of its {table} is missing")
 
-    def _next(self, table: str) -> int:
-        """The number of a table's next row. Those of sources and documents are never used twice."""
+    def next_number(self, table: str) -> int:
+        """The number of a table's next row. Only those of blocks are ever used twice."""
         query = (
             f"SELECT max((SELECT ifnull(max(number), 0) FROM {table}), "
             "ifnull((SELECT seq FROM sqlite_sequence WHERE name = ?), 0))"
@@ -85,6 +94,11 @@ class Records:
         """Store anything that JSON can hold."""
         self.db.execute("DELETE FROM settings WHERE name = ?", (name,))
         insert(self.db, "settings", [(name, json.dumps(value))])
+
+    def recount(self, **changes: int) -> None:
+        """Add to the numbers in the setting "counts"."""
+        counts = self.setting("counts")
+        self.put_setting("counts", counts | {name: counts[name] + n for name, n in changes.items()})
 
     def model(self) -> tuple[dict, dict[str, np.ndarray]]:
         """The model's settings and its named arrays."""
@@ -149,7 +163,7 @@ class Records:
         """Store new, distinct texts with leaf (-1 for none), fit and int8 vector; return their numbers."""
         import numpy as np
 
-        first = self._next("texts")
+        first = self.next_number("texts")
         for start in range(0, len(texts), _BATCH):
             part = slice(start, start + _BATCH)
             bodies = texts[part].to_list()
@@ -168,9 +182,14 @@ class Records:
         """Store, for the texts with these numbers, what `examples` gives in their place."""
         insert(self.db, "openings", zip(texts.tolist(), openings, strict=True))
 
+    def add_vectors(self, texts: np.ndarray, vectors: np.ndarray) -> None:
+        """Store the user's own vector for each of the texts with these numbers."""
+        rows = (vector.astype("<f4").tobytes() for vector in vectors)
+        insert(self.db, "vectors", zip(texts.tolist(), rows, strict=True))
+
     def vector_width(self) -> int:
-        """The length of a text's vector."""
-        return len(self._one("texts", "")[4])
+        """The length of a text's vector, which is 0 while the grove has no tree."""
+        return next((len(row[4]) for row in select(self.db, "texts", "LIMIT 1")), 0)
 
     def find_texts(self, texts: Iterable[str]) -> Iterator[tuple[int, int, int | None, float | None, bytes]]:
         """The position, number, leaf, fit and vector of each of these distinct texts that the grove holds."""
@@ -192,9 +211,7 @@ class Records:
     def examples(self, leaf: int, limit: int) -> list[Example]:
         """The texts that fit a leaf best, best first."""
         examples = []
-        for number, *_ in select(
-            self.db, "texts", "WHERE leaf = ? ORDER BY fit DESC LIMIT ?", (leaf, limit)
-        ):
+        for number, *_ in select(self.db, "texts", "WHERE leaf = ? ORDER BY fit DESC LIMIT ?", (leaf, limit)):
             opening = list(select(self.db, "openings", "WHERE text = ?", (number,)))
             _, body = opening[0] if opening else self._one("bodies", "WHERE text = ?", number)
             clause = "INDEXED BY units_by_text WHERE text = ? AND leaf = ? ORDER BY number LIMIT 1"
@@ -209,6 +226,12 @@ class Records:
         self._check_count("sources", len(sources))
         return sources
 
+    def columns(self) -> dict:
+        """The `text`, `id` and `date` columns of the grove's first source. There is no text before that."""
+        for _, columns in select(self.db, "settings", "WHERE name = 'columns'"):
+            return json.loads(columns)
+        return {"text": [], "id": None, "date": None}
+
     def column_names(self) -> list[str]:
         """The names of the documents' own columns, over all sources."""
         return list(dict.fromkeys(name for source in self.sources() for name in source["header"]))
@@ -216,9 +239,7 @@ class Records:
     def add_source(
         self,
         description: dict,
-        cells: pl.DataFrame,
-        ids: pl.Series,
-        dates: pl.Series,
+        arrivals: Arrivals,
         workbook: Workbook | None,
         advance: Callable[[float], None],
     ) -> np.ndarray:
@@ -226,22 +247,24 @@ class Records:
         import numpy as np
         import polars as pl
 
-        source, document = self._next("sources"), self._next("documents")
+        source, cells, new = self.next_number("sources"), arrivals.cells, arrivals.numbers == 0
+        numbers = np.where(new, self.next_number("documents") - 1 + np.cumsum(new), arrivals.numbers)
         if workbook is not None:
             layout = [workbook.sheet, workbook.header_row, list(map(int, workbook.rows))]
             insert(self.db, "workbooks", [(source, json.dumps(layout), workbook.content)])
         insert(self.db, "sources", [(source, json.dumps(description | {"header": cells.columns}))])
-        seconds = dates.cast(pl.Datetime("us")).dt.epoch("s")
-        step = max(1, min(BLOCK_ROWS, int(BLOCK_BYTES * len(cells) / max(1, cells.estimated_size()))))
-        for start in range(0, len(cells), step):
-            part = slice(start, start + step)
-            block, parquet = cells[part], io.BytesIO()
-            block.write_parquet(parquet, compression="zstd", compression_level=1, statistics=False)
-            first = document + start
-            insert(self.db, "blocks", [(first, first + len(block) - 1, source, parquet.getvalue())])
-            insert(self.db, "documents", zip(count(first), ids[part].to_list(), seconds[part].to_list()))
-            advance(len(block))
-        return np.arange(document, document + len(cells))
+        seconds = arrivals.dates.cast(pl.Datetime("us")).dt.epoch("s")
+        for block, part in enumerate(blocks.parts(cells), self.next_number("blocks")):
+            blocks.write(self.db, block, source, numbers[part], cells[part])
+            documents = numbers[part].tolist()
+            ids, dates, keys, fingerprints = (
+                column[part].to_list()
+                for column in (arrivals.ids, seconds, arrivals.keys, arrivals.fingerprints)
+            )
+            insert(self.db, "documents", zip(documents, ids, dates, strict=True))
+            insert(self.db, "identities", zip(documents, repeat(block), keys, fingerprints))
+            advance(len(documents))
+        return numbers
 
     def add_units(
         self,
@@ -253,13 +276,11 @@ class Records:
         advance: Callable[[float], None],
     ) -> None:
         """Store units: each one's document, number in that document, text, leaf (-1 for none) and fit."""
-        first = self._next("units")
+        first = self.next_number("units")
         for start in range(0, len(documents), _BATCH):
             part = slice(start, start + _BATCH)
             numbers = [column[part].tolist() for column in (documents, places, texts)]
-            insert(
-                self.db, "units", zip(count(first + start), *numbers, *_nullable(leaves[part], fit[part]))
-            )
+            insert(self.db, "units", zip(count(first + start), *numbers, *_nullable(leaves[part], fit[part])))
             advance(len(numbers[0]))
 
     def add_mails(self, documents: np.ndarray, messages: pl.Series, threads: pl.Series) -> None:
@@ -276,20 +297,8 @@ class Records:
         return None
 
     def cells(self, columns: Sequence[str] | None = None) -> list[pl.DataFrame]:
-        """For each source that has documents, their own cells: all, or those of `columns` that it has."""
-        import polars as pl
-
-        blocks: dict[int, list[pl.DataFrame]] = {}
-        for _, _, source, parquet in select(self.db, "blocks", "ORDER BY first"):
-            try:
-                block = pl.read_parquet(io.BytesIO(parquet))
-            except (pl.exceptions.PolarsError, pl.exceptions.PanicException, TypeError) as error:
-                raise Damage("a block of its cells cannot be read") from error
-            if columns is not None:
-                nothing = pl.repeat(None, len(block), eager=True)
-                block = pl.DataFrame({name: block.get_column(name, default=nothing) for name in columns})
-            blocks.setdefault(source, []).append(block)
-        tables = [pl.concat(parts) for parts in blocks.values()]
+        """Tables that, top to bottom, have the documents' own cells in order: all, or those of `columns`."""
+        tables = blocks.read_all(self.db, columns)
         self._check_count("documents", sum(map(len, tables)))
         return tables
 
@@ -312,6 +321,7 @@ class Records:
             bodies = self._frame("bodies", {"text": pl.Int64, "unit_text": pl.String})
             units = units.join(bodies, "text", maintain_order="left")
         self._check_count("units", len(units))
+        units = units.sort("row", maintain_order=True)  # An updated document's units are newer than it is.
         return units.select("doc_id", "leaf", "fit", pl.exclude("doc_id", "leaf", "fit", "document", "text"))
 
     def _frame(self, table: str, columns: dict[str, Any]) -> pl.DataFrame:

@@ -20,15 +20,20 @@ TABLES = {
     "sources": "number INTEGER PRIMARY KEY AUTOINCREMENT, json TEXT NOT NULL",
     "workbooks": "source INTEGER PRIMARY KEY, json TEXT NOT NULL, content BLOB NOT NULL",
     "blocks": (
-        "first INTEGER PRIMARY KEY, last INTEGER NOT NULL, source INTEGER NOT NULL, cells BLOB NOT NULL"
+        "number INTEGER PRIMARY KEY, source INTEGER NOT NULL, documents BLOB NOT NULL, cells BLOB NOT NULL"
     ),
     "documents": "number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL, date INTEGER",
+    "identities": "document INTEGER PRIMARY KEY, block INTEGER NOT NULL, key TEXT, fingerprint BLOB NOT NULL",
+    "prefixes": "prefix TEXT PRIMARY KEY, highest INTEGER NOT NULL",
     "mails": "document INTEGER PRIMARY KEY, message TEXT, thread TEXT NOT NULL",
     "units": (
-        "number INTEGER PRIMARY KEY, document INTEGER NOT NULL, place INTEGER NOT NULL, "
+        "number INTEGER PRIMARY KEY AUTOINCREMENT, document INTEGER NOT NULL, place INTEGER NOT NULL, "
         "text INTEGER NOT NULL, leaf INTEGER, fit REAL"
     ),
-    "texts": ("number INTEGER PRIMARY KEY, leaf INTEGER, fit REAL, hash BLOB NOT NULL, vector BLOB NOT NULL"),
+    "texts": (
+        "number INTEGER PRIMARY KEY AUTOINCREMENT, leaf INTEGER, fit REAL, hash BLOB NOT NULL, "
+        "vector BLOB NOT NULL"
+    ),
     "bodies": "text INTEGER PRIMARY KEY, body TEXT NOT NULL",
     "openings": "text INTEGER PRIMARY KEY, prose TEXT NOT NULL",
     "topics": (
@@ -45,6 +50,9 @@ TABLES = {
 CREATE_TABLES = [f"CREATE TABLE {name} ({body}, checksum INTEGER NOT NULL)" for name, body in TABLES.items()]
 CREATE_INDEXES = [
     "CREATE UNIQUE INDEX documents_by_id ON documents (id)",
+    "CREATE INDEX blocks_by_source ON blocks (source)",
+    "CREATE INDEX identities_by_key ON identities (key) WHERE key IS NOT NULL",
+    "CREATE INDEX identities_by_fingerprint ON identities (fingerprint)",
     "CREATE INDEX mails_by_message ON mails (message)",
     "CREATE INDEX mails_by_thread ON mails (thread)",
     "CREATE INDEX units_by_leaf ON units (leaf)",
@@ -116,3 +124,17 @@ def select(
         if not sound:
             raise Damage(f"a row of its {table} fails its checksum")
         yield row
+
+
+def select_among(
+    connection: sqlite3.Connection, table: str, column: str, values: Iterable[object]
+) -> Iterator[Row]:
+    """Yield the rows that have one of these distinct values in `column`."""
+    values = iter(values)
+    while some := list(islice(values, 500)):
+        yield from select(connection, table, f"WHERE {column} IN ({', '.join('?' * len(some))})", some)
+
+
+def delete(connection: sqlite3.Connection, table: str, column: str, values: Iterable[object]) -> None:
+    """Delete the rows that have one of these values in `column`."""
+    connection.executemany(f"DELETE FROM {table} WHERE {column} = ?", zip(values))
