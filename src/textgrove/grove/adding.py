@@ -35,11 +35,10 @@ def add(store: Store, memory: Memory, source: Any, *, vectors: Any = None, **opt
     announce_columns(sources)
     if vectors is not None:
         vectors = as_vectors(vectors, sum(len(source.ids) for source in sources))
-    intakes = [identity.as_new(source) for source in sources]
 
     with tending(store, memory) as tender:
         records, before = tender.records, tender.records.topics()
-        found = [identity.recognise(records, intake) for intake in intakes]
+        found = [identity.recognise(records, identity.as_given(records, source)) for source in sources]
         if options.get("id") is None:
             for intake, _ in found:
                 _check_not_row_numbers(records, intake)
@@ -87,9 +86,9 @@ def _check_not_row_numbers(records: Records, intake: Intake) -> None:
     rewritten = _rewritten(records, [intake.only(np.isin(np.arange(len(known)), some))])
     if rewritten.mean() > 0.8:
         raise TextgroveError(
-            f'{source.name}: "{source.columns.id}" only numbers the rows, and the grove has other texts under '
-            f'those numbers, so nothing was added. Give --id "" to add the rows as new documents, or --id '
-            f'"{source.columns.id}" to replace the {known.sum():,} that have these ids.'
+            f'{source.name}: "{source.columns.id}" only numbers the rows, and the grove has other texts '
+            'under those numbers, so nothing was added. Give --id "" to add the rows as new documents, or '
+            f'--id "{source.columns.id}" to replace the {known.sum():,} that have these ids.'
         )
 
 

@@ -20,6 +20,7 @@ from textgrove.sources.dates import parse_dates
 from textgrove.sources.headers import folded
 from textgrove.sources.mail import senders_among
 
+_EXPORTED = ["doc_id", "topic_id", "topic", "subtopic_id", "subtopic", "topic_path", "fit"]
 _STOCK_ANSWER = 40  # Characters in a row that two people may well give alike.
 _RUN = 5  # Known rows at one end of a file that show it to overlap an earlier one.
 
@@ -55,6 +56,21 @@ def as_new(source: Source) -> Intake:
     """Every row of a source, as a new document."""
     prints = _fingerprints(source, source.dates, exact=source.columns.id is not None)
     return Intake(source, _keys(source), prints, np.zeros(len(source.ids), np.int64))
+
+
+def as_given(records: Records, source: Source) -> Intake:
+    """A source's rows, less the columns that `export` put there if they are this grove's own documents."""
+    table, columns = source.table, source.columns
+    if "doc_id" not in table.columns or "doc_id" in (records.columns()["id"], *columns.text):
+        return as_new(source)
+    ids = set(as_words(table["doc_id"]).str.strip_chars().fill_null(""))
+    if len(documents.numbers_of(records, ids)) < len(ids):
+        return as_new(source)
+    ours = _EXPORTED if set(_EXPORTED) <= set(table.columns) else ["doc_id"]
+    bare = replace(source, table=table.drop(ours))
+    # As they were taken when the documents first came.
+    prints = _fingerprints(bare, source.dates, exact=records.columns()["id"] is not None)
+    return Intake(bare, _keys(source), prints, np.zeros(len(source.ids), np.int64))
 
 
 def recognise(records: Records, intake: Intake) -> tuple[Intake, np.ndarray]:

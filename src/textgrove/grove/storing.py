@@ -29,7 +29,7 @@ def store_batch(records: Records, batch: Batch, places: Places) -> np.ndarray:
 def store_documents(
     records: Records, intake: identity.Intake, alone: bool, advance: Callable[[float], None]
 ) -> np.ndarray:
-    """Store a source's documents, and return their numbers. It is `alone` if the grove will have no others."""
+    """Store a source's documents, and return their numbers. If `alone`, the grove will have no others."""
     source, description = intake.source, _description(intake.source)
     if not records.columns()["text"]:
         records.put_setting("columns", description["columns"])

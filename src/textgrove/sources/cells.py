@@ -99,7 +99,7 @@ def filled_lines(text: str) -> tuple[pl.Series, pl.Series]:
 
 
 def spelled_like(table: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
-    """The table, with each header that differs from one of `names` only in case or spacing spelled as that."""
+    """The table, with `names` in place of headers that differ from them only in case or spacing."""
     names = list(names)
     free = {folded(name): name for name in reversed(names) if name not in table.columns}
     if not free:

@@ -78,9 +78,8 @@ class Store:
         """
         try:
             with self._locked() as connection:
-                connection.executescript(
-                    "COMMIT; PRAGMA cache_spill = ON; PRAGMA temp_store = DEFAULT; VACUUM;"
-                )
+                connection.rollback()
+                connection.executescript("PRAGMA cache_spill = ON; PRAGMA temp_store = DEFAULT; VACUUM;")
         except (sqlite3.Error, schema.Damage) as error:
             raise self._explain_writing(error) from error
 
@@ -191,7 +190,8 @@ class Store:
         match _code(error):
             case sqlite3.SQLITE_BUSY:
                 return TextgroveError(
-                    f"Another program is using {self._name}, so nothing was changed. Try again when it is done."
+                    f"Another program is using {self._name}, so nothing was changed. Try again when it is "
+                    "done."
                 )
             case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
                 return TextgroveError(
