@@ -93,9 +93,9 @@ def recognise(records: Records, intake: Intake) -> tuple[Intake, np.ndarray]:
         if (same | (copies > 0)).all():
             break
     seen: Counter[bytes] = Counter()
-    for row, fingerprint in enumerate(prints):
-        seen[fingerprint] += 1
-        same[row] |= seen[fingerprint] <= copies[row]
+    for row in np.flatnonzero(copies):
+        seen[prints[row]] += 1
+        same[row] = seen[prints[row]] <= copies[row]
     if _by_chance(source, same):
         same[:] = False
     return replace(intake, numbers=numbers), ~same
