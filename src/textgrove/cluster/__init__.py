@@ -4,13 +4,47 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from textgrove.cluster.fuzzy import FuzzyCMeans
+    from textgrove.cluster.incremental.concepts import (
+        Classit,
+        CobFusion,
+        Cobweb,
+        IncrementalHierarchy,
+        KatzClassit,
+    )
+    from textgrove.cluster.incremental.flat import EventDetector, KernelLeaders, SinglePass
+    from textgrove.cluster.incremental.overflow import Birch, EvolvingTree
     from textgrove.cluster.kmeans import SphericalKMeans
     from textgrove.cluster.sib import SequentialIB
     from textgrove.cluster.topic_tree import TopicTree
 
-__all__ = ["SequentialIB", "SphericalKMeans", "TopicTree"]
+__all__ = [
+    "Birch",
+    "Classit",
+    "CobFusion",
+    "Cobweb",
+    "EventDetector",
+    "EvolvingTree",
+    "FuzzyCMeans",
+    "IncrementalHierarchy",
+    "KatzClassit",
+    "KernelLeaders",
+    "SequentialIB",
+    "SinglePass",
+    "SphericalKMeans",
+    "TopicTree",
+]
 
-_MODULES = {"SequentialIB": "sib", "SphericalKMeans": "kmeans", "TopicTree": "topic_tree"}
+_CLASSES = {
+    "fuzzy": ["FuzzyCMeans"],
+    "incremental.concepts": ["Classit", "CobFusion", "Cobweb", "IncrementalHierarchy", "KatzClassit"],
+    "incremental.flat": ["EventDetector", "KernelLeaders", "SinglePass"],
+    "incremental.overflow": ["Birch", "EvolvingTree"],
+    "kmeans": ["SphericalKMeans"],
+    "sib": ["SequentialIB"],
+    "topic_tree": ["TopicTree"],
+}
+_MODULES = {name: module for module, names in _CLASSES.items() for name in names}
 
 
 def __getattr__(name: str) -> Any:

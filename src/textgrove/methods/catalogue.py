@@ -24,11 +24,29 @@ METHODS = {
         ("stemming", "Stemming", "text.Vectorizer", {"weighting": "count", "stem": True}),
         ("tf-idf", "Term frequency times idf", "text.Vectorizer", {"weighting": "tf-idf"}),
     ),
+    **_family(
+        "selection", ("df-selection", "Document frequency", "text.Vectorizer", {"min_df": 2, "max_df": 0.5})
+    ),
     **_family("flat", ("kmeans", "Spherical k-means", "cluster.SphericalKMeans")),
+    **_family(
+        "incremental",
+        ("single-pass", "Single pass, TOD", "cluster.SinglePass"),
+        ("tdt-decay", "New-event detection", "cluster.EventDetector"),
+        ("kbic", "Kernel incremental clustering", "cluster.KernelLeaders"),
+        ("birch", "BIRCH", "cluster.Birch"),
+        ("cobweb", "COBWEB", "cluster.Cobweb"),
+        ("classit", "CLASSIT", "cluster.Classit"),
+        ("katz-classit", "Katz-CLASSIT", "cluster.KatzClassit"),
+        ("cobfusion", "CobFusion", "cluster.CobFusion"),
+        ("incremental-hierarchy", "Fully incremental text tree", "cluster.IncrementalHierarchy"),
+        ("etree-fcm", "Evolving Tree with fuzzy c-means", "cluster.EvolvingTree"),
+    ),
+    **_family("fuzzy", ("fcm", "Fuzzy c-means", "cluster.FuzzyCMeans")),
     **_family("word clusters", ("sib", "Sequential information bottleneck", "cluster.SequentialIB")),
     **_family(
         "evaluation",
         ("f-measure", "F-measure", "metrics.f_measure"),
+        ("purity-entropy", "Purity and entropy", "methods.evaluation.purity_entropy"),
         ("internal-quality", "Cohesion", "metrics.cohesion"),
     ),
 }
