@@ -2,9 +2,9 @@
 
     python benchmarks/incremental.py CORPORA [--corpora quality] [--only stream withheld cost]
 
-stream    Build on a random fifth without --topics, and add the rest in 16 batches. Compare the AMI at the best
-          depth with a fresh build's, and count the documents that keep their top-level topic through a batch.
-withheld  The same, with the class of median size kept out of the build. Compare its best F-measure of any topic.
+stream    Build on a random fifth without --topics, and add the rest in 16 batches. Compare the AMI at the
+          best depth with a fresh build's, and count the documents that a batch leaves in their top topic.
+withheld  The same, with the class of median size kept out of the build. Compare its best F-measure.
 cost      Add 100 imdb reviews to groves of 10,000 and of 100,000, in a warm process.
 """
 

@@ -87,7 +87,7 @@ class Review:
             grows = young[twin] and matches[node, twin] >= 0.5
             if matches[node, twin] >= SAME_TOPIC and not grows:
                 continue
-            nearest = self.neighbors[own, : min(10, len(own) // 2)]
+            nearest = self.neighbors[own, : np.clip(len(own) // 2, 5, 10)]
             inside = np.isin(nearest, rows).mean()
             holders = np.flatnonzero(overlaps[node] >= SAME_TOPIC * len(own))
             host = self.tree.parents[twin] if grows else holders[self.tree.depths[holders].argmax()]
@@ -99,7 +99,7 @@ class Review:
             elif self.complete and len(own) < max(30, len(self.rows) / 50) and matches[node, twin] < 0.6:
                 # A small subject that was too rare to be seen before lies scattered over several leaves.
                 together = (self.tree.leaves[nearest] == self.tree.leaves[rows, None]).mean()
-                if inside >= max(0.7, together + 0.1):
+                if inside >= max(0.7, together + 0.1) and (self.arrivals[rows] > 0).mean() >= 0.5:
                     found.append((inside, Birth(rows, self._parent(rows, None), False), False))
         taken = np.zeros(len(self.arrivals), bool)
         for _, birth, grows in sorted(found, key=lambda item: -item[0]):
