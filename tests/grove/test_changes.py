@@ -1,4 +1,5 @@
 import random
+import re
 from collections import Counter
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 import textgrove
 from textgrove.grove.browsing import Topics
+from textgrove.grove.bursts import growing_phrases
 from textgrove.grove.changes import growing_topics
 from textgrove.grove.store import Topic
 
@@ -33,6 +35,7 @@ def test_a_rise_goes_to_the_lowest_topic_that_explains_it():
 
 def test_a_new_topic_or_one_long_document_explains_a_rise():
     assert growing({12: 150}, new=[12]) == []
+    assert growing(dict.fromkeys(range(11, 16), 60), new=[11, 12, 13]) == [1]
     assert growing({12: 150}, bunching=100) == []
 
 
@@ -41,6 +44,13 @@ def test_a_batch_like_the_rest_has_no_growing_topic(size):
     rng = np.random.default_rng(0)
     batches = rng.multinomial(size, [1 / 20] * 20, 100).tolist()
     assert sum(bool(growing(dict(zip(LEAVES, batch, strict=True)), usual=0)) for batch in batches) <= 2
+
+
+def test_a_phrase_is_told_once_in_its_usual_spelling():
+    earlier = ["The build fails on JDK 11", "A slow query"] * 200
+    batch = ["Move to JDK17 soon"] * 7 + ["The build fails on jdk-17"] * 3 + earlier[:40]
+    assert growing_phrases(batch, earlier) == [("JDK17", list(range(10)), 0)]
+    assert growing_phrases(earlier[:50], earlier) == growing_phrases(batch[:4], earlier) == []
 
 
 def test_the_report_of_a_batch():
@@ -81,22 +91,16 @@ def tickets(shared):
     return frame.sort(pl.col("Created").str.to_datetime("%d/%b/%y %H:%M"), maintain_order=True)
 
 
-@pytest.mark.parametrize("encoder", ["none", "auto"])
-def test_the_jdk_17_tickets_are_reported(tickets, encoder, request):
-    if encoder == "auto":
-        request.getfixturevalue("english_encoder")
-    grove = textgrove.build(tickets[:-500], encoder=encoder)
-    result = grove.add(tickets[-500:])
-    batch = grove.export().tail(500).drop_nulls("topic_path")
-    about = batch["Summary"].str.contains(r"(?i)(jdk|java)[ -]?17")
-    found = []
-    for topic in result["new"] + result["growing"]:
-        inside = batch["topic_path"].str.split("/").list.contains(str(topic["id"]))
-        found.append(2 * (inside & about).sum() / (inside.sum() + about.sum()))
-    assert max(found, default=0) >= 0.5
+def test_the_jdk_17_tickets_are_reported_as_a_growing_subject(tickets):
+    result = textgrove.build(tickets[:-500], encoder="none").add(tickets[-500:])
+    [found] = [found for found in result["phrases"] if re.fullmatch(r"JDK.?17", found["phrase"])]
+    assert found["share"] > 10 * found["share_before"] and len(result["phrases"]) <= 4
+    assert len(found["examples"]) == 3
+    assert {example["doc_id"] for example in found["examples"]} <= set(tickets[-500:]["Issue id"])
 
 
 def test_a_random_batch_of_real_tickets_is_not_growth(tickets):
     shuffled = tickets.sample(fraction=1, shuffle=True, seed=0)
     grove = textgrove.build(shuffled[:-500], encoder="none")
-    assert grove.add(shuffled[-500:])["growing"] == []
+    result = grove.add(shuffled[-500:])
+    assert result["growing"] == result["phrases"] == []

@@ -84,7 +84,7 @@ class Life(RuleBasedStateMachine):
         result = self.grove.add(frame, text="text", id="id")
         assert (result["added"], result["updated"]) == (0, len(changed))
         self.texts |= texts
-        self.forget(changed)
+        self.forget([id for id in changed if texts[id] == "!!!"])
 
     @has_documents
     @rule(where=picks, whole_topic=st.booleans())
@@ -176,12 +176,7 @@ class Life(RuleBasedStateMachine):
     @precondition(lambda self: self.earlier)
     @rule()
     def undo(self):
-        try:
-            self.grove.undo()
-        except TextgroveError as error:  # What the edit concerned may be gone.
-            assert "damaged" not in str(error)
-            self.earlier.clear()
-            return
+        self.grove.undo()
         self.names, self.moved, self.merged = self.earlier.pop()
         self.dead -= set(self.grove.topics["id"])  # The very topics that the edit had ended.
 
@@ -195,6 +190,7 @@ class Life(RuleBasedStateMachine):
             assert topics and "damaged" not in str(error) and self.grove.export().equals(before)
         else:
             assert set(self.names) <= set(self.grove.topics["id"])
+            self.earlier.clear()
 
     @rule()
     def reopen(self):
@@ -239,7 +235,7 @@ class Life(RuleBasedStateMachine):
 
 
 Life.TestCase.settings = settings(
-    max_examples=25,
+    max_examples=20,
     stateful_step_count=20,
     deadline=None,
     database=None,

@@ -26,8 +26,15 @@ def added(result: dict, unit: str, grove: Path) -> None:
             lines += _examples(topic["examples"][: EXAMPLES if kind in ("new", "growing") else 1])
         if len(found) > TOPICS:
             lines.append(Text(f"  and {len(found) - TOPICS:,} more", "dim"))
+        if kind == "growing" and result["phrases"]:
+            lines += ["", Text("Growing subjects, in any topic", "bold")]
+            for phrase in result["phrases"][:TOPICS]:
+                lines += [
+                    f'      "{phrase["phrase"]}": {_shares(phrase)}',
+                    *_examples(phrase["examples"][:EXAMPLES]),
+                ]
     notable = [topic for kind in _KINDS for topic in result[kind]]
-    if not notable and (result["added"] or result["updated"]):
+    if not notable and not result["phrases"] and (result["added"] or result["updated"]):
         lines.append("No topic is new or growing.")
     if (low := result["low_fit"])["count"]:
         heading = f"Unlike their topics: {counted(low['count'], unit)} with a fit below {low['below']:.2f}"
@@ -42,12 +49,15 @@ def _change(kind: str, topic: dict, unit: str) -> str:
     if kind == "new":
         return f"{size}, {topic['added']:,} from this batch"
     if kind == "growing":
-        shares = f"{percent(topic['share'])} of this batch against {percent(topic['share_before'])} before"
-        return f"{topic['added']:,} more, {shares}"
+        return f"{topic['added']:,} more, {_shares(topic)}"
     link, others = ("now in", topic["into"]) if kind == "split" else ("took in", topic["from"])
     names = [f"{other['name']} ({other['id']})" for other in others[:TOPICS]]
     names += [f"{len(others) - TOPICS} more"] * (len(others) > TOPICS)
     return f"{size}, {link} {'; '.join(names)}" if names else size
+
+
+def _shares(grown: dict) -> str:
+    return f"{percent(grown['share'])} of this batch against {percent(grown['share_before'])} before"
 
 
 def _topic(topic: dict, remark: str) -> Text:
@@ -55,7 +65,7 @@ def _topic(topic: dict, remark: str) -> Text:
 
 
 def _examples(examples: list[dict]) -> list[Text]:
-    lines = [Text(one_line(f"      {found['doc_id']}  {found['excerpt']}"), "dim") for found in examples]
+    lines = [Text(one_line(f"        {found['doc_id']}  {found['excerpt']}"), "dim") for found in examples]
     for line in lines:
         line.truncate(min(width(), 120), overflow="ellipsis")
     return lines

@@ -88,12 +88,12 @@ def sizes(records: Records) -> dict:
 
 def overview(records: Records, depth: int | None) -> dict:
     """The grove's counts, languages, columns and topics."""
-    topics, sources = Topics(records.topics()), records.sources()
+    topics = Topics(records.topics())
     return {
         **sizes(records),
         "languages": records.setting("languages"),
         **records.setting("encoder"),
-        "columns": sources[0]["columns"] if sources else {"text": [], "id": None, "date": None},
+        "columns": records.columns(),
         "topics": [topic._asdict() for topic in sorted(topics.below(None, depth))],
     }
 

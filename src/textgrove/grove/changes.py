@@ -2,12 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import partial
+from random import Random
 from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
 from textgrove.grove.browsing import Topics, best_units, excerpt, varied
+from textgrove.grove.bursts import FEWEST, growing_phrases
+from textgrove.grove.shifts import chance_of_rise
 from textgrove.grove.store import Example, Records, Topic
 from textgrove.grove.store.samples import Samples, Unit
 
@@ -16,6 +20,7 @@ FALSE_ALARMS = 0.01  # The chance that a batch like the rest of the grove has an
 LEAST_RISE = 1.25  # In a large batch, slighter differences are beyond chance but tell nothing.
 LOW_FIT = 0.5  # Of the grove's median fit, since fits have no scale that all groves share.
 _CANDIDATES = 30
+_MOST_READ = 4000  # Texts of the batch, and earlier ones, whose phrases are compared.
 
 
 class Event(NamedTuple):
@@ -42,13 +47,13 @@ def report(records: Records, before: list[Topic], events: list[Event], arrived: 
         return {**topic._asdict(), "added": len(inside[id]), "examples": examples}
 
     others: dict[str, dict[int, list[int]]] = {"new": {}, "split": {}, "merged": {}}
-    for event in sorted(events, key=lambda event: (-topics.by_id[event.topic].size, event.topic)):
+    for event in sorted(events, key=lambda event: (-len(inside.get(event.topic, ())), event.topic)):
         others[event.kind].setdefault(int(event.topic), []).extend(map(int, event.others))
     names = {topic.id: topic.name for topic in before}
     earlier = sum(topic.size for topic in topics.children[None]) - len(units)
-    growing = []
+    growing, threads = [], samples.threads([unit.document for unit in units])
     if units and earlier:
-        weights = _bunching(inside, samples.threads([unit.document for unit in units]))
+        weights = _bunching(inside, threads)
         added = {id: len(found) for id, found in inside.items()}
         growing = growing_topics(topics, added, weights, list(others["new"]))
     return {
@@ -69,6 +74,7 @@ def report(records: Records, before: list[Topic], events: list[Event], arrived: 
             entry(id) | {"from": [{"id": old, "name": names[old]} for old in olds if old in names]}
             for id, olds in others["merged"].items()
         ],
+        "phrases": _phrases(samples, units, threads) if earlier else [],
         "low_fit": _low_fit(samples, units),
     }
 
@@ -78,15 +84,15 @@ def growing_topics(
 ) -> list[int]:
     """The topics whose share of the `added` units is beyond chance, most surprising first.
 
-    A rise is put down to the lowest topic that explains it, or to a `new` one, and then no longer counts for
-    the topics above. A topic's counts weigh less by its `bunching`.
+    A rise is put down to the lowest topic that explains it, and then no longer counts for the topics above.
+    `new` topics explain rises, but are not listed. A topic's counts weigh less by its `bunching`.
     """
     ids = list(topics.by_id)
     row = {id: i for i, id in enumerate(ids)}
     counts = np.array([[added.get(id, 0), topics.by_id[id].size - added.get(id, 0)] for id in ids])
     weights = np.array([bunching.get(id, 1.0) for id in ids])
     total = counts[[row[topic.id] for topic in topics.children[None]]].sum(0)
-    limit = FALSE_ALARMS / len(ids)
+    limit, test = FALSE_ALARMS / len(ids), partial(chance_of_rise, least=LEAST_RISE)
 
     def below(i: int) -> np.ndarray:
         return np.array([row[topic.id] for topic in topics.below(ids[i])], int)
@@ -95,33 +101,18 @@ def growing_topics(
         counts[[row[topic.id] for topic in topics.path(topics.by_id[ids[i]])]] -= counts[i].copy()
         counts[below(i)] = 0
 
-    for id in new:
-        explain(row[id])
     found = []
-    while (chance := _chance(counts, total, weights)).min() < limit:
+    while (chance := test(counts, total, weights)).min() < limit:
         best = int(chance.argmin())
         while len(lower := (rows := below(best))[chance[rows] < limit]):
-            rest_is_level = _chance(counts[best] - counts[lower], total, weights[best]) > FALSE_ALARMS
-            stands_out = _chance(counts[lower], counts[best], weights[lower]) < limit
+            rest_is_level = test(counts[best] - counts[lower], total, weights[best]) > FALSE_ALARMS
+            stands_out = test(counts[lower], counts[best], weights[lower]) < limit
             if not len(lower := lower[rest_is_level | stands_out]):
                 break
             best = int(lower[chance[lower].argmin()])
         found.append((chance[best], -counts[best, 0], ids[best]))
         explain(best)
-    return [id for *_, id in sorted(found)]
-
-
-def _chance(counts: np.ndarray, total: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Fisher's one-sided test of rows (added, earlier) against their `total`; 1 where the rise is slight."""
-    from scipy.stats import hypergeom
-
-    chance = np.ones(len(counts))
-    risen = counts[:, 0] * total[1] > LEAST_RISE * counts[:, 1] * total[0]
-    weights = np.broadcast_to(weights, len(counts))[risen, None]
-    added, earlier = np.rint(counts[risen] / weights).T
-    batch, grove = np.rint(total / weights).T
-    chance[risen] = hypergeom.sf(added - 1, batch + grove, added + earlier, batch)
-    return np.nan_to_num(chance, nan=1.0)
+    return [id for *_, id in sorted(found) if id not in new]
 
 
 def _bunching(inside: dict[int, list[Unit]], threads: dict[int, str]) -> dict[int, float]:
@@ -131,6 +122,30 @@ def _bunching(inside: dict[int, list[Unit]], threads: dict[int, str]) -> dict[in
         bunches = Counter(threads.get(unit.document, unit.document) for unit in units)
         weights[id] = sum(size * size for size in bunches.values()) / len(units)
     return weights
+
+
+def _phrases(samples: Samples, units: list[Unit], threads: dict[int, str]) -> list[dict]:
+    """The phrases that grew, judged on a unit from each document or thread and a sample of earlier units."""
+    if len(units) < FEWEST:
+        return []
+    shuffled = Random(0).sample(units, len(units))
+    chosen = list({threads.get(unit.document, unit.document): unit for unit in shuffled}.values())[
+        :_MOST_READ
+    ]
+    earlier = samples.spread(min(_MOST_READ, 8 * len(chosen)), before=min(unit.number for unit in units))
+    batch, known = samples.examples(chosen, openings=False), samples.examples(earlier, openings=False)
+    bursts = (
+        growing_phrases([found.text for found in batch], [found.text for found in known]) if known else []
+    )
+    return [
+        {
+            "phrase": phrase,
+            "share": len(rows) / len(batch),
+            "share_before": before / len(known),
+            "examples": _shown(varied([[batch[row] for row in rows[:_CANDIDATES]]], [phrase], EXAMPLES)),
+        }
+        for phrase, rows, before in bursts
+    ]
 
 
 def _low_fit(samples: Samples, units: list[Unit]) -> dict:

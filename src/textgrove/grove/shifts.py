@@ -1,4 +1,4 @@
-"""Where a topic's share steps up or down by more than chance."""
+"""Whether, and where, a share changes by more than chance."""
 
 from itertools import pairwise
 
@@ -7,6 +7,21 @@ from scipy.special import chdtri, fdtrc, xlogy
 
 FALSE_ALARMS = 0.05  # The most that a table of steady topics risks showing any step.
 _PRIOR = 8  # How many periods' worth of evidence on a topic's scatter the other topics give.
+
+
+def chance_of_rise(
+    counts: np.ndarray, total: np.ndarray, bunching: np.ndarray | float, least: float
+) -> np.ndarray:
+    """Fisher's test of rows (added, earlier) against their `total`; 1 if it is under `least`-fold."""
+    from scipy.stats import hypergeom
+
+    chance = np.ones(len(counts))
+    risen = counts[:, 0] * total[1] > least * counts[:, 1] * total[0]
+    weights = np.broadcast_to(bunching, len(counts))[risen, None]
+    added, earlier = np.rint(counts[risen] / weights).T
+    batch, grove = np.rint(total / weights).T
+    chance[risen] = hypergeom.sf(added - 1, batch + grove, added + earlier, batch)
+    return np.nan_to_num(chance, nan=1.0)
 
 
 def find_steps(counts: np.ndarray, totals: np.ndarray, bunching: np.ndarray) -> list[list[int]]:

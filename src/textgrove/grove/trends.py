@@ -198,14 +198,16 @@ def _days_of_unfinished(dates: pl.Series, starts: pl.Series, period: str) -> int
 def _count(
     topics: Topics, chosen: list[Topic], leaves: np.ndarray, periods: np.ndarray, bunches: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each topic's units by period, and how many of them come together, in one document or thread."""
+    """Each topic's units by period, and how much more its share varies because units come in bunches."""
     n = periods.max() + 1
     counts, bunching = np.zeros((len(chosen), n), np.int64), np.ones(len(chosen))
+    _, bunch = np.unique(bunches * n + periods, return_inverse=True)
     for row, topic in enumerate(chosen):
         inside = np.isin(leaves, [topic.id, *(lower.id for lower in topics.below(topic.id))])
         counts[row] = np.bincount(periods[inside], minlength=n)
-        _, sizes = np.unique(bunches[inside] * n + periods[inside], return_counts=True)
-        bunching[row] = max(1, sizes @ sizes / max(1, sizes.sum()))
+        if 0 < (share := inside.mean()) < 1:
+            deviations = np.bincount(bunch, inside - share)
+            bunching[row] = max(1, (deviations**2).sum() / (len(inside) * share * (1 - share)))
     return counts, bunching
 
 

@@ -34,13 +34,14 @@ class Samples:
         """Those of these units that exist and have content."""
         return _units(self._among("units", "number", numbers))
 
-    def spread(self, n: int) -> list[Unit]:
-        """Up to `n` units, evenly spaced in order of arrival."""
+    def spread(self, n: int, before: int | None = None) -> list[Unit]:
+        """Up to `n` units, evenly spaced in order of arrival: of all, or of those `before` a number."""
         first, last = (
             self._db.execute(f"SELECT ifnull({end}(number), 0) FROM units").fetchone()[0]
             for end in ("min", "max")
         )
-        return self.units(range(first, last + 1, (last - first) // n + 1))
+        span = (last + 1 if before is None else before) - first
+        return self.units([first + i * span // min(n, span) for i in range(min(n, span))])
 
     def in_leaf(self, leaf: int, n: int) -> list[Unit]:
         """The first `n` units of a leaf, wherever their texts lie."""
@@ -50,11 +51,13 @@ class Samples:
         """The thread of each of these documents that is a mail."""
         return {document: thread for document, _, thread in self._among("mails", "document", documents)}
 
-    def examples(self, units: Sequence[Unit]) -> list[Example]:
-        """These units with their documents' ids and their texts, or the starts of their prose."""
+    def examples(self, units: Sequence[Unit], *, openings: bool = True) -> list[Example]:
+        """These units with their documents' ids and their texts, or the `openings` of their prose."""
         texts = [unit.text for unit in units]
         shown = {
-            row[0]: row[1] for table in ("bodies", "openings") for row in self._among(table, "text", texts)
+            row[0]: row[1]
+            for table in ("bodies", "openings")[: 1 + openings]
+            for row in self._among(table, "text", texts)
         }
         ids = {row[0]: row[1] for row in self._among("documents", "number", [u.document for u in units])}
         try:
