@@ -12,6 +12,7 @@ from textgrove.grove.browsing import Topics, read_topics
 from textgrove.grove.canopy import ROOT, Node
 from textgrove.grove.memory import Memory
 from textgrove.grove.store import Store
+from textgrove.grove.store.documents import numbers_of
 from textgrove.grove.tending import Tender, tending
 from textgrove.progress import notice
 
@@ -133,7 +134,7 @@ class _Editor:
         return f"Moved {', '.join(map(self._label, ids))} to {self._label(target)}."
 
     def _move_documents(self, ids: list[str], target: int) -> str:
-        numbers = self.rows.document_numbers(ids)
+        numbers = numbers_of(self.tender.records, set(ids))
         if unknown := [id for id in ids if id not in numbers]:
             raise TextgroveError(f'There is no document "{unknown[0]}". `textgrove export` lists the ids.')
         units = [row for row in self.rows.units("document", numbers.values()) if row.leaf is not None]

@@ -29,7 +29,7 @@ class Held(NamedTuple):
 
 def usual_columns(records: Records) -> Columns:
     """The columns that the grove was built from, which new documents are read by unless told otherwise."""
-    columns = records.sources()[0]["columns"]
+    columns = records.columns()
     return Columns(tuple(columns["text"]), columns["id"], columns["date"])
 
 

@@ -2,11 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
 from typing import Any, NamedTuple
 
 from textgrove.grove.store.records import Records, Topic
-from textgrove.grove.store.schema import Row, insert, replace, select
+from textgrove.grove.store.schema import Row, delete, insert, replace, select, select_among
 
 HISTORY = 50  # The most edits that can be undone.
 
@@ -41,14 +40,8 @@ class TreeRecords:
     def _among(self, table: str, column: str, values: Iterable[Any] | None) -> Iterator[Row]:
         """The rows whose `column` has one of `values`; all rows for None."""
         if values is None:
-            yield from select(self._db, table, "ORDER BY rowid")
-            return
-        values = iter(values)
-        while batch := list(islice(values, 500)):
-            yield from select(self._db, table, f"WHERE {column} IN ({', '.join('?' * len(batch))})", batch)
-
-    def _delete(self, table: str, column: str, values: Iterable[int]) -> None:
-        self._db.executemany(f"DELETE FROM {table} WHERE {column} = ?", ((value,) for value in values))
+            return select(self._db, table, "ORDER BY rowid")
+        return select_among(self._db, table, column, values)
 
     def successors(self) -> dict[int, int | None]:
         """For each id that is out of use, the one that took its place."""
@@ -62,7 +55,7 @@ class TreeRecords:
     ) -> None:
         """Store changed topics with their marks, and retire the `gone`, each with its successor."""
         for table, column in (("topics", "id"), ("marks", "topic"), ("retired", "topic")):
-            self._delete(table, column, [*(topic.id for topic in topics), *gone])
+            delete(self._db, table, column, [*(topic.id for topic in topics), *gone])
         self.records.add_topics(topics)
         insert(self._db, "marks", ((id, json.dumps(found)) for id, found in marks.items() if found))
         insert(self._db, "retired", gone.items())
@@ -108,9 +101,6 @@ class TreeRecords:
     def own_vectors(self) -> dict[int, bytes]:
         return dict(select(self._db, "vectors"))
 
-    def document_numbers(self, ids: Iterable[str]) -> dict[str, int]:
-        return {row[1]: row[0] for row in self._among("documents", "id", ids)}
-
     def dates(self) -> dict[int, int | None]:
         """Each document's date, in seconds since 1970."""
         return {row[0]: row[2] for row in select(self._db, "documents", "ORDER BY number")}
@@ -129,14 +119,14 @@ class TreeRecords:
         insert(self._db, "anchors", rows)
 
     def drop_anchors(self, texts: Iterable[int]) -> None:
-        self._delete("anchors", "text", texts)
+        delete(self._db, "anchors", "text", texts)
 
     def pins(self, units: Iterable[int] | None = None) -> dict[int, int]:
         """The topic that a person moved each of these units to, if any."""
         return dict(self._among("pins", "unit", units))
 
     def put_pins(self, pins: Mapping[int, int | None]) -> None:
-        self._delete("pins", "unit", pins)
+        delete(self._db, "pins", "unit", pins)
         insert(self._db, "pins", ((unit, topic) for unit, topic in pins.items() if topic is not None))
 
     def history(self, *, latest: bool = False) -> dict[int, dict]:
