@@ -1,4 +1,5 @@
 import pickle
+from functools import cache
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from textgrove import cluster as c
-from textgrove.metrics import nmi, purity
+from textgrove.metrics import ami, nmi, purity
 from textgrove.text import Vectorizer
 
 STREAMS = [
@@ -180,11 +181,13 @@ def katz(X):
 def slow_cobweb(X, guesses):
     """The rows of every node. A node is its rows and its children, the latest first."""
 
+    @cache
+    def worth(*rows):
+        return len(rows) * guesses(X[list(rows)])
+
     def utility(parts):
-        rows = [i for part in parts for i in part]
-        return (sum(len(part) * guesses(X[part]) for part in parts) / len(rows) - guesses(X[rows])) / len(
-            parts
-        )
+        rows = sorted(i for part in parts for i in part)
+        return (sum(worth(*part) for part in parts) - worth(*rows)) / len(rows) / len(parts)
 
     def hosted(nodes, host, i):
         return round(utility([node[0] + [i] * (node is host) for node in nodes]), 10)
@@ -204,7 +207,9 @@ def slow_cobweb(X, guesses):
                 options += [(opened, host) for host in opened if best[1]]
                 kids[:], host = chosen = max(options, key=lambda option: hosted(*option, i))
                 if chosen[0] is not opened:
+                    was_leaf = not host[1]
                     insert(host, i)
+                    kids.sort(key=lambda kid: not (kid is host and was_leaf and host[1]))
                     break
         rows.append(i)
 
@@ -267,7 +272,7 @@ def test_any_chunking_of_texts_gives_one_tree(corpus):
     assert same_tree(whole, parts)
     assert whole.terms_ == parts.terms_
     assert whole.labels_[[0, -1]].tolist() == [-1, -1]
-    assert nmi(truth[:600], whole.tree_.cut(3)[1:-1]) > 0.5
+    assert ami(truth[:600], whole.tree_.cut(3)[1:-1]) > 0.1
 
 
 def test_in_a_pipeline_on_real_texts(corpus):

@@ -13,8 +13,8 @@ from textgrove.methods.catalogue import METHODS
 from textgrove.text import Vectorizer
 
 TOPICS = ["cats purr and chase mice", "stocks fall as banks fail", "rain and wind hit coasts"]
-TEXTS = [f"{TOPICS[i % 3]} item{i}" for i in range(30)]
-TRUTH = [i % 3 for i in range(30)]
+TEXTS = [f"{TOPICS[i % 3]} item{i}" for i in range(60)]
+TRUTH = [i % 3 for i in range(60)]
 
 
 @pytest.mark.parametrize("id", METHODS)

@@ -89,7 +89,7 @@ class FuzzyCMeans(Partition):
         best = min(runs, key=lambda run: run.objective)
         labels = best.squares.argmin(axis=1)
         fill_empty(labels, k, -best.squares.min(axis=1))
-        self.cluster_centers_ = best.centers
+        self.cluster_centers_: np.ndarray = best.centers
         self.memberships_ = memberships(self._squares(X, usable), float(self.fuzziness))
         self._keep(distinct.spread(labels), best.objective, best.n_iter)
         return self
@@ -98,7 +98,7 @@ class FuzzyCMeans(Partition):
         """Each row's closest centre."""
         return self._squares(*self._rows(X)).argmin(axis=1).astype(np.int32)
 
-    def predict_proba(self, X: Matrix) -> np.ndarray:
+    def predict_memberships(self, X: Matrix) -> np.ndarray:
         """Each row's memberships, of shape (n_samples, n_clusters_)."""
         return memberships(self._squares(*self._rows(X)), float(self.fuzziness))
 

@@ -78,7 +78,8 @@ class Cobweb(_Nominal):
     At each node a row enters the best child, becomes a new child, or has the two best merged or the best
     split, whichever gives the highest category utility: sum(P(child) * (G(child) - G(node))) / n_children,
     where G is the sum of P(value) ** 2 over attributes and values. Each different number in a column is a
-    value, 0 too. Encode strings with scikit-learn's `OrdinalEncoder`.
+    value, 0 too. Encode strings with scikit-learn's `OrdinalEncoder`. It is our choice to judge a
+    split with the row in its best place, as the other operators are.
 
     Parameters
     ----------
@@ -250,16 +251,17 @@ class IncrementalHierarchy(KatzClassit):
 
     def _rows(self, X: Any, *, learning: bool) -> tuple[sp.csr_array, np.ndarray]:
         counts, terms = count_terms(X, self._analyzer, self.terms_, grow=learning)
-        lengths, n, df = np.diff(counts.indptr), self._stream.n_rows + 1, self.document_frequencies_
+        lengths, df = np.diff(counts.indptr), self.document_frequencies_
+        n = np.full(len(X), self._stream.n_rows + 1)
         if learning:
             self.terms_, self.document_frequencies_ = terms, np.pad(df, (0, len(terms) - len(df)))
             self._kinds, self._weights = np.full(len(terms), KATZ, np.int8), np.ones(len(terms))
             df = running_frequencies(counts.indices.astype(np.int64), self.document_frequencies_)
-            n += np.repeat(np.arange(len(X)), lengths)
+            n += np.arange(len(X))
         else:
             df = df[counts.indices] + 1
         fewest, share = self._bounds()
-        counts.data[(df < fewest) | (df > share * np.maximum(n, _WARM_UP))] = 0
+        counts.data[(df < fewest) | (df > share * np.maximum(n, _WARM_UP).repeat(lengths))] = 0
         counts.eliminate_zeros()
         return counts, lengths > 0
 

@@ -1,4 +1,4 @@
-"""The rules that descend to the nearest child and split a node that overflows: BIRCH and the Evolving Tree."""
+"""The rules that descend to the nearest child and split a full node: BIRCH and the Evolving Tree."""
 
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ from textgrove.core.stream.nodes import (
 )
 
 _FUZZY_ROUNDS = 20
+_SAME = 1e-6  # Unit rows are float32, which tells no smaller 1 - cosine from 0.
 
 
 class Balanced(NamedTuple):
@@ -80,7 +81,7 @@ class Evolving(NamedTuple):
         for sibling in children(state, nodes[node].parent):
             if self.pull and sibling != node and nodes[nodes[sibling].first].hidden:
                 add_row(state, sibling, row, self.pull)
-        if not home or _distance(state, row, home, True) > 1e-10:
+        if not home or _distance(state, row, home, True) > _SAME:
             home = sprout(state, node)
             nodes[home].hidden = 1
         add_row(state, home, row, 1.0)
@@ -159,8 +160,8 @@ def _divide(rule: Evolving, state: Nodes, node: int) -> None:
         seeds[c] = likeness.argmin()
         for i in range(n):
             distances[i, c] = max(1 - dots[i, seeds[c]], 0.0)
-            likeness[i] = max(likeness[i], dots[i, seeds[c]])
-    weights = shares = seeded = memberships(distances, rule.fuzziness)
+            likeness[i] = max(likeness[i] if c else -1.0, dots[i, seeds[c]])
+    shares = seeded = memberships(distances, rule.fuzziness)
     for _ in range(_FUZZY_ROUNDS):
         weights = np.empty((n, k))
         for c in range(k):
