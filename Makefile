@@ -19,7 +19,7 @@ demo: install
 	$(BIN)/textgrove show docstrings.grove 1
 
 test: install
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
