@@ -57,7 +57,9 @@ def run(contender, frame, folder, peer_python):
         )
     else:
         script = Path(__file__).with_name("peers.py")
-        seconds, memory = measure([peer_python, script, contender, corpus, str(k), folder / "labels.npy"])
+        # -P keeps this folder off the peers' path, where `kernels` would hide a package of that name.
+        command = [peer_python, "-P", script, contender, corpus, str(k), folder / "labels.npy"]
+        seconds, memory = measure(command)
         labels = np.load(folder / "labels.npy")
     scores = {"NMI": nmi(truth, labels), "ACC": accuracy(truth, labels), "AMI": ami(truth, labels)}
     scores["unplaced"] = (labels < 0).mean()
