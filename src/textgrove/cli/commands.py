@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 import textgrove
-from textgrove.cli import living, render
+from textgrove.cli import categories, living, render
 from textgrove.cli.arguments import GroveFile, Inputs, Json, Table, Vectors
 from textgrove.cli.reading import with_reading_options
 
@@ -140,8 +140,9 @@ def evaluate(
     truth: Annotated[str | None, Option(metavar="COL", help="A column of known labels.")] = None,
     json: Json = False,
 ) -> None:
-    """Measure the tree, alone or against known labels."""
+    """Measure the tree, and the classifier if there are labels."""
     (render.as_json if json else render.figures)(textgrove.open(grove).evaluate(truth))
 
 
 app.add_typer(living.app)
+app.add_typer(categories.app)

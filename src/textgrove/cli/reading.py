@@ -19,11 +19,13 @@ _OPTIONS = {
 }
 
 
-def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command these options, after its own. They reach it as its `**reading`."""
+def with_reading_options(command: Callable[..., None], but: tuple[str, ...] = ()) -> Callable[..., None]:
+    """Give a command all `but` some of these options, after its own. They reach it as its `**reading`."""
     signature = inspect.signature(command)
     parameters = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
     for name, (kind, metavar, help) in _OPTIONS.items():
+        if name in but:
+            continue
         flag = "--" + name.replace("_", "-") + f"/--no-{name}" * (kind is bool)
         annotation: Any = Annotated[kind | None, Option(flag, metavar=metavar, help=help)]
         parameters.append(

@@ -12,6 +12,7 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
+from textgrove.cli.tallies import judged
 from textgrove.grove.outline import Outline, counted, headline, one_line, outline
 from textgrove.progress import log
 
@@ -100,7 +101,7 @@ def hint(lines: list[str]) -> None:
 
 
 def written(rows: int, output: Path, json: bool) -> None:
-    """What `export` or `assign` wrote."""
+    """What `export`, `assign` or `suggest` wrote."""
     if json:
         as_json({"output": str(output), "rows": rows})
     else:
@@ -129,3 +130,5 @@ def figures(result: dict) -> None:
     ]
     header = Text("  ".join(["depth", "topics", *shown.values()]), "dim")
     print_lines([*(f"{name:{longest}}  {value}" for name, value in summary.items()), "", header, *rows])
+    if "classifier" in result:
+        print_lines(judged(result["classifier"], result["unit"]))

@@ -13,7 +13,7 @@ from textgrove.grove import changes, identity, placing, storing
 from textgrove.grove.batch import Batch, Places, check_unit, follow_threads, learn_boilerplate, make_batch
 from textgrove.grove.documents import announce_columns, as_vectors
 from textgrove.grove.identity import Intake
-from textgrove.grove.store import Records, Store, documents
+from textgrove.grove.store import Records, Store, documents, labels
 from textgrove.grove.store.records import text_hash
 from textgrove.grove.tending import tending
 from textgrove.progress import notice, stage
@@ -114,7 +114,7 @@ def _take_in(tender: Tender, intakes: list[Intake], vectors: np.ndarray | None) 
     boilerplate = _boilerplate(records, [intake.source for intake in intakes], unit)
     held, rewritten = np.concatenate([intake.numbers for intake in intakes]), _rewritten(records, intakes)
     replaced = held[rewritten & (held > 0)].tolist()
-    pins = documents.pins_of(records, replaced)
+    pins, labelled = documents.pins_of(records, replaced), labels.labels_of(records, replaced)
     unused = documents.drop_units(records, replaced)
     documents.drop_documents(records, held[held > 0].tolist())
     numbers = _store_documents(records, intakes)[rewritten]
@@ -135,6 +135,10 @@ def _take_in(tender: Tender, intakes: list[Intake], vectors: np.ndarray | None) 
     with stage("Writing the grove", len(batch.distinct.texts) + len(batch.documents)) as advance:
         texts = storing.store_units(records, batch, places, numbers, found, advance)
     records.recount(units=len(batch.documents))
+    if lost := labels.carry_labels(records, labelled, whole=unit == "document"):
+        notice(
+            f"The updated documents no longer have {lost:,} of their labelled {unit}s. Those labels are gone."
+        )
     tender.arrive(texts, places.texts)
     return list(range(first, first + len(batch.documents)))
 

@@ -7,14 +7,16 @@ from textgrove import metrics
 from textgrove.core.tree import Tree
 from textgrove.errors import TextgroveError
 from textgrove.grove.browsing import Topics, sizes
+from textgrove.grove.categories.sheets import required
+from textgrove.grove.memory import Memory
 from textgrove.grove.store import Store
+from textgrove.grove.store.labels import all_labels
 from textgrove.sources.cells import as_words, stack
-from textgrove.sources.headers import folded
 
 _METRICS = ("nmi", "ami", "accuracy", "purity", "entropy", "f_measure")
 
 
-def evaluate(store: Store, truth: str | None) -> dict:
+def evaluate(store: Store, memory: Memory, truth: str | None) -> dict:
     """The figures of `Grove.evaluate`."""
     with store.reading() as records:
         topics = Topics(records.topics())
@@ -24,7 +26,7 @@ def evaluate(store: Store, truth: str | None) -> dict:
             nothing = {"topics": 0, "leaves": 0, "depth": 0, "mean_fit": 0.0, "cohesion": 0.0, "depths": []}
             return counted | nothing
         if truth is not None:
-            truth = _find_column(truth, records.column_names())
+            truth = required(records.column_names(), truth, "The grove", "--truth")
             labels = stack(records.cells([truth])).to_series().alias("").gather(placements["row"])
 
     tree = _tree(topics, placements["leaf"])
@@ -54,7 +56,19 @@ def evaluate(store: Store, truth: str | None) -> dict:
         figures |= {"truth": truth, "labelled": len(classes), "classes": int(classes.max()) + 1}
         figures |= {name: depths[0][name] for name in _METRICS}
         figures["tree_f_measure"] = float(metrics.tree_f_measure(classes, tree))
-    return figures | {"depths": depths}
+    return figures | {"depths": depths} | _classifier(store, memory)
+
+
+def _classifier(store: Store, memory: Memory) -> dict:
+    with store.reading() as records:
+        if not all_labels(records):
+            return {}
+    from textgrove.grove.categories.classifier import recall
+    from textgrove.grove.categories.judging import judge
+
+    with store.reading() as records:
+        classifier = recall(records, memory)
+    return {"classifier": judge(classifier)}
 
 
 def _tree(topics: Topics, leaves: pl.Series) -> Tree:
@@ -63,14 +77,6 @@ def _tree(topics: Topics, leaves: pl.Series) -> Tree:
     nodes = {topic.id: node for node, topic in enumerate(ordered, 1)}
     parents = [-1, *(0 if topic.parent is None else nodes[topic.parent] for topic in ordered), 0]
     return Tree(np.array(parents), leaves.replace_strict(nodes, default=len(parents) - 1).to_numpy())
-
-
-def _find_column(wanted: str, names: list[str]) -> str:
-    for name in sorted(names, key=lambda name: name != wanted):
-        if folded(name) == folded(wanted):
-            return name
-    listed = ", ".join(f'"{name}"' for name in names)
-    raise TextgroveError(f'The grove has no column "{wanted}". Give --truth one of {listed}.')
 
 
 def _classes(labels: pl.Series, column: str) -> tuple[np.ndarray, np.ndarray]:

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 from textgrove.errors import TextgroveError
 from textgrove.grove import browsing
 from textgrove.grove.memory import Memory
-from textgrove.grove.store import Store, Topic, check_target
+from textgrove.grove.store import Store, check_target
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from textgrove.sources.records import Workbook
+    from textgrove.grove.batch import Batch
 
 
 def open(path: str | os.PathLike[str], *, encoder: object | None = None) -> Grove:
@@ -66,12 +66,12 @@ class Grove:
 
     def export(self, output: str | os.PathLike[str] | None = None) -> pl.DataFrame:
         """Every unit, in order, with its document's columns and its topic; also written to `output`."""
+        from textgrove.grove.exporting import Export
+
         self._check_output(output)
         with self._store.reading() as records:
-            whole = records.setting("options")["unit"] == "document"
-            cells, placements = records.cells(), records.placements(texts=not whole)
-            topics, workbook = records.topics(), records.workbook() if whole and output else None
-        return _table(cells, placements, topics, workbook, output)
+            export = Export.of_grove(records, to_file=output is not None)
+        return export.table(output)
 
     def assign(
         self,
@@ -91,6 +91,19 @@ class Grove:
         gets the topic and fit that it has there.
         """
         from textgrove.grove import placing
+        from textgrove.grove.exporting import Export
+
+        batch = self._batch(source, output, vectors, text=text, id=id, date=date, **options)
+        with self._store.reading() as records:
+            topics, held = records.topics(), placing.look_up(records, batch)
+            model = self._memory.recall(records)
+        return Export.of_batch(batch, placing.place(batch, held, model), topics).table(output)
+
+    def _batch(
+        self, source: Any, output: str | os.PathLike[str] | None, vectors: Any, **options: Any
+    ) -> Batch:
+        """Documents that are only to be placed, read as the grove's own were."""
+        from textgrove.grove import placing
         from textgrove.grove.batch import check_unit, make_batch
         from textgrove.grove.documents import announce_columns, source_paths
         from textgrove.sources import read
@@ -100,17 +113,10 @@ class Grove:
             unit, like = records.setting("options")["unit"], placing.usual_columns(records)
             boilerplate = placing.usual_boilerplate(records)
         check_unit(unit, vectors)
-        sources = read(source, text=text, id=id, date=date, like=like, **options)
+        sources = read(source, like=like, **options)
         self._check_output(output, vectors, *source_paths(sources))
         announce_columns(sources)
-        batch = make_batch(sources, unit, boilerplate, vectors)
-        with self._store.reading() as records:
-            topics, held = records.topics(), placing.look_up(records, batch)
-            model = self._memory.recall(records)
-        places = placing.place(batch, held, model)
-        workbook = sources[0].workbook if len(sources) == 1 and unit == "document" else None
-        cells = [source.table for source in sources]
-        return _table(cells, placing.placements(batch, places), topics, workbook, output)
+        return make_batch(sources, unit, boilerplate, vectors)
 
     def add(self, source: Any, *, vectors: Any = None, **options: Any) -> dict:
         """Add documents and let the tree follow; return what changed, as `add --json` gives it.
@@ -164,11 +170,83 @@ class Grove:
 
         return edit(self._store, self._memory, kind, *arguments)
 
+    def suggest(self, n: int = 30, output: str | os.PathLike[str] | None = None) -> pl.DataFrame:
+        """The `n` documents most worth labelling, with an empty `category`; also written to `output`."""
+        from textgrove.grove.categories.suggesting import suggest
+
+        self._check_output(output)
+        return suggest(self._store, self._memory, n, None if output is None else Path(output).expanduser())
+
+    def label(
+        self,
+        source: Any = None,
+        *,
+        column: str | None = None,
+        topic: int | str | None = None,
+        docs: Any = (),
+        category: str | Iterable[str] | None = None,
+        clear: bool = False,
+        **options: Any,
+    ) -> dict:
+        """Store labels or `clear` them, and return the counts that `label --json` gives.
+
+        `source` is a sheet, a frame, or a dictionary from ids to categories. `column` names the column of
+        categories in it or, with no source, among the documents' own. A `topic` or `docs` take a `category`.
+        """
+        from textgrove.grove.categories.labelling import label
+
+        return label(self._store, source, column, topic, _flat([docs]), category, clear, **options)
+
+    @property
+    def labels(self) -> pl.DataFrame:
+        """One row a label: `doc_id`, any `unit`, `category`, and `by_topic` if it came with a topic."""
+        from textgrove.grove.categories.labelling import label_table
+
+        with self._store.reading() as records:
+            return label_table(records)
+
+    def classify(
+        self,
+        source: Any = None,
+        output: str | os.PathLike[str] | None = None,
+        *,
+        min_confidence: float = 0.0,
+        several: bool = False,
+        vectors: Any = None,
+        **options: Any,
+    ) -> pl.DataFrame:
+        """The table of `export`, or with a `source` that of `assign`, with `category` and `confidence`.
+
+        Under `min_confidence` the category is null. A document may get `several` if any label has several.
+        """
+        from textgrove.grove.categories import classifying
+
+        if source is None and (vectors is not None or any(value is not None for value in options.values())):
+            name = next((name for name, value in options.items() if value is not None), "vectors")
+            raise TextgroveError(f"`{name}` says how to read new documents, but none were given.")
+        self._check_output(output)
+        asked = self._store, self._memory, min_confidence, several
+        classifying.check_ready(*asked)
+        if source is None:
+            return classifying.classify_grove(*asked, output is not None).table(output)
+        return classifying.classify_batch(*asked, self._batch(source, output, vectors, **options)).table(
+            output
+        )
+
+    def mistaken_labels(self, *, several: bool = False) -> list[dict]:
+        """The labels that the other labels speak against, the least likely first."""
+        from textgrove.grove.categories.classifier import recall
+        from textgrove.grove.categories.judging import mistaken
+
+        with self._store.reading() as records:
+            classifier = recall(records, self._memory, several)
+        return mistaken(classifier)
+
     def evaluate(self, truth: str | None = None) -> dict:
-        """Figures for the tree, and with `truth` its agreement with that column, as `evaluate --json`."""
+        """Figures for the tree, for its agreement with the column `truth`, and for any labels' classifier."""
         from textgrove.grove.evaluation import evaluate
 
-        return evaluate(self._store, truth)
+        return evaluate(self._store, self._memory, truth)
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> Grove:
         """Write a copy of this grove to `path`, and return the copy."""
@@ -202,27 +280,3 @@ def _flat(items: Iterable[Any]) -> list:
     """The items, with any list or other collection among them opened."""
     lists = [item if isinstance(item, Iterable) and not isinstance(item, str) else [item] for item in items]
     return [item for found in lists for item in found]
-
-
-def _table(
-    cells: list[pl.DataFrame],
-    placements: pl.DataFrame,
-    topics: list[Topic],
-    workbook: Workbook | None,
-    output: str | os.PathLike[str] | None,
-) -> pl.DataFrame:
-    """The table of `export` and `assign`, written to `output`: into a copy of `workbook`, where it can be."""
-    from textgrove.grove.tables import topic_sheet, with_topics
-
-    tree = browsing.Topics(topics)
-    table = with_topics(cells, placements, tree)
-    if output is not None:
-        from textgrove.grove.workbook import write_workbook
-        from textgrove.grove.writers import write_table
-
-        path, sheet = Path(output).expanduser(), topic_sheet(tree, placements)
-        if workbook is not None and path.suffix.lower() == ".xlsx":
-            write_workbook(workbook, table[:, cells[0].width :], sheet, path)
-        else:
-            write_table(table, path, sheet)
-    return table

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import uuid4
 
 from textgrove.errors import TextgroveError
@@ -15,6 +15,8 @@ from textgrove.grove.store.tree import TreeRecords
 if TYPE_CHECKING:
     from textgrove.grove.anchors import AnchorSet
     from textgrove.grove.model import Model
+
+T = TypeVar("T")
 
 
 def begin_growth(records: Records, texts: int = 0, anchors: int = 0) -> str:
@@ -38,6 +40,14 @@ class Memory:
         self._model: tuple[str, Model] | None = None
         self._anchors: tuple[str, AnchorSet] | None = None
         self._placing: tuple[str, Callable[[], Model]] | None = None
+        self._parts: dict[str, tuple[object, Any]] = {}
+
+    def remembered(self, name: str, key: object, make: Callable[[], T]) -> T:
+        """What `make` gave when this part was last asked for, if that was with an equal key."""
+        part = self._parts.get(name)
+        if part is None or part[0] != key:
+            part = self._parts[name] = key, make()
+        return part[1]
 
     def keep(self, model_key: str, model: Model) -> None:
         self._model = model_key, replace(model, placer=None)

@@ -1,4 +1,4 @@
-"""The table that `export` and `assign` give: the user's own columns, then ours."""
+"""The table that `export`, `assign` and `classify` give: the user's own columns, then ours."""
 
 from collections import Counter
 
@@ -27,7 +27,8 @@ def with_topics(cells: list[pl.DataFrame], placements: pl.DataFrame, topics: Top
     table = stack(cells)
     if len(table) != len(ours):
         table = table[ours["row"]]
-    names = [name for name in ("doc_id", "unit", "unit_text", *about.columns, "fit") if name in ours.columns]
+    names = ["doc_id", "unit", "unit_text", *about.columns, "fit", "category", "confidence"]
+    names = [name for name in names if name in ours.columns]
     return table.hstack([ours[name].alias(_free_name(name, table.columns)) for name in names])
 
 

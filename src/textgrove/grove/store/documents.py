@@ -84,10 +84,11 @@ def add_pins(records: Records, pins: Iterable[tuple[int, int]]) -> None:
 
 
 def drop_units(records: Records, documents: list[int]) -> list[int]:
-    """Delete these documents' units, pins and mails. Return the texts that no unit has any more."""
+    """Delete these documents' units, pins, labels and mails. Return the texts that no unit has any more."""
     db = records.db
     units = list(select_among(db, "units", "document", documents))
-    delete(db, "pins", "unit", (row[0] for row in units))
+    for table in ("pins", "labels"):
+        delete(db, table, "unit", (row[0] for row in units))
     delete(db, "units", "document", documents)
     delete(db, "mails", "document", documents)
     records.recount(units=-len(units))

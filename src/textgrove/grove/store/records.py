@@ -302,14 +302,18 @@ class Records:
         self._check_count("documents", sum(map(len, tables)))
         return tables
 
-    def placements(self, *, vectors: bool = False, texts: bool = False) -> pl.DataFrame:
+    def placements(
+        self, *, vectors: bool = False, texts: bool = False, numbers: bool = False
+    ) -> pl.DataFrame:
         """Each unit's `doc_id`, `leaf`, `fit` and `row` (its document's place among all, from 0), in order.
 
         `vectors` adds its `vector` as bytes, and `texts` its number in the document (`unit`) and `unit_text`.
+        `numbers` adds its own `number`, that of its `text`, and that in the document as `place`.
         """
         import polars as pl
 
-        columns = {"number": None, "document": pl.Int64, "unit": pl.Int64 if texts else None}
+        columns = {"number": pl.Int64 if numbers else None, "document": pl.Int64}
+        columns["unit"] = pl.Int64 if texts or numbers else None
         units = self._frame("units", columns | {"text": pl.Int64, "leaf": pl.Int64, "fit": pl.Float64})
         documents = self._frame("documents", {"document": pl.Int64, "doc_id": pl.String})
         units = units.join(documents.with_row_index("row"), "document", maintain_order="left")
@@ -322,7 +326,8 @@ class Records:
             units = units.join(bodies, "text", maintain_order="left")
         self._check_count("units", len(units))
         units = units.sort("row", maintain_order=True)  # An updated document's units are newer than it is.
-        return units.select("doc_id", "leaf", "fit", pl.exclude("doc_id", "leaf", "fit", "document", "text"))
+        units = units.with_columns(place="unit") if numbers else units.drop("text")
+        return units.select("doc_id", "leaf", "fit", pl.exclude("doc_id", "leaf", "fit", "document"))
 
     def _frame(self, table: str, columns: dict[str, Any]) -> pl.DataFrame:
         """A table's first columns under the given names and types, less those whose type is None."""

@@ -45,6 +45,7 @@ TABLES = {
     "anchors": "text INTEGER PRIMARY KEY, arrival INTEGER NOT NULL, words BLOB NOT NULL",
     "vectors": "text INTEGER PRIMARY KEY, vector BLOB NOT NULL",
     "pins": "unit INTEGER PRIMARY KEY, topic INTEGER NOT NULL",
+    "labels": "unit INTEGER PRIMARY KEY, topic INTEGER, categories TEXT NOT NULL",
     "history": "number INTEGER PRIMARY KEY, json TEXT NOT NULL",
 }
 CREATE_TABLES = [f"CREATE TABLE {name} ({body}, checksum INTEGER NOT NULL)" for name, body in TABLES.items()]
