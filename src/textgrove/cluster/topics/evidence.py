@@ -47,8 +47,8 @@ def vote_scores(shares: np.ndarray) -> np.ndarray:
 
 
 @serial_blas()
-def discriminant_scores(vectors: np.ndarray, labels: np.ndarray, k: int) -> np.ndarray:
-    """Linear discriminant scores, under a shared covariance that is shrunk towards a sphere."""
+def discriminant(vectors: np.ndarray, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """The weights and offsets of a linear discriminant, whose covariance is shrunk towards a sphere."""
     n, width = vectors.shape
     sizes = np.bincount(labels, minlength=k)
     means = group_sums(vectors, labels, k) / sizes[:, None]
@@ -56,5 +56,11 @@ def discriminant_scores(vectors: np.ndarray, labels: np.ndarray, k: int) -> np.n
     shrinkage = max(0.3, width / (width + n))
     within = (1 - shrinkage) * within + (shrinkage * within.trace() / width + 1e-4) * np.eye(width)
     weights = np.linalg.solve(within, means.T)
-    scores = product(vectors, weights.astype(np.float32)) - 0.5 * np.einsum("ij,ji->i", means, weights)
+    return weights, -0.5 * np.einsum("ij,ji->i", means, weights)
+
+
+def discriminant_scores(vectors: np.ndarray, labels: np.ndarray, k: int) -> np.ndarray:
+    """Each row's scores by the discriminant of its own labelling."""
+    weights, offsets = discriminant(vectors, labels, k)
+    scores = product(vectors, weights.astype(np.float32)) + offsets
     return (DISCRIMINANT_WEIGHT / k * scores).astype(np.float32)

@@ -1,0 +1,67 @@
+"""What can be known of a pile of texts before any has a label."""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from textgrove.cluster.topics.divide import SMOOTHING_STEPS
+from textgrove.cluster.topics.grow import neighbor_count, neighbor_links
+from textgrove.cluster.topics.space import directions
+from textgrove.core.graph import rank_links, smooth, walk
+from textgrove.core.linear import unit
+from textgrove.core.neighbors import search
+from textgrove.text.weighting import document_frequencies, inverse_frequencies, unit_rows
+
+
+class Seen(NamedTuple):
+    """Texts as the classifier sees them.
+
+    Attributes
+    ----------
+    vectors, smoothed : float arrays of shape (n, n_dimensions)
+        Unit rows: each text's own, and the mean of its neighbourhood's.
+    words, weights : CSR arrays of shape (n, n_terms)
+        Damped counts, and their tf-idf as unit rows.
+    """
+
+    vectors: np.ndarray
+    smoothed: np.ndarray
+    words: sp.csr_array
+    weights: sp.csr_array
+
+    def take(self, rows: np.ndarray | slice) -> "Seen":
+        return Seen(*(part[rows] for part in self))
+
+
+class Pile:
+    """Distinct texts, given as int8 points in a tree's space and their damped word counts."""
+
+    def __init__(self, codes: np.ndarray, words: sp.csr_array, seed: int = 0) -> None:
+        self.codes, self.seed, n = codes, seed, len(codes)
+        vectors, df = directions(codes), document_frequencies(words)
+        self._terms = np.flatnonzero(df)
+        self._idf = inverse_frequencies(df[self._terms], n + 1)
+        links = neighbor_links(vectors, seed) if n > 1 else sp.csr_array((n, n), dtype=np.float32)
+        self._nearly_smoothed = smooth(vectors, links, SMOOTHING_STEPS - 1)
+        smoothed = smooth(self._nearly_smoothed, links, 1)
+        self._mean = smoothed.sum(axis=0) / (n + 1)
+        self.seen = self._seen(vectors, smoothed, words)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def see(self, codes: np.ndarray, words: sp.csr_array) -> Seen:
+        """Texts from outside the pile, each smoothed over its neighbours in it."""
+        vectors = directions(codes)
+        neighbors, _ = search(vectors, self.seen.vectors, neighbor_count(len(self)))
+        smoothed = walk(rank_links(neighbors, len(self))) @ self._nearly_smoothed
+        # In float64, so that the batch's shape can't reach a digit that is shown.
+        return self._seen(vectors.astype(np.float64), smoothed, words)
+
+    def _seen(self, vectors: np.ndarray, smoothed: np.ndarray, words: sp.csr_array) -> Seen:
+        words = words[:, self._terms]
+        weights = sp.csr_array(
+            (words.data * self._idf[words.indices], words.indices, words.indptr), words.shape
+        )
+        return Seen(vectors, unit(smoothed - self._mean + 0.02 * vectors), words, unit_rows(weights))
