@@ -10,7 +10,7 @@ import pytest
 
 import textgrove
 from textgrove import TextgroveError
-from textgrove.grove import model
+from textgrove.grove import fitting
 from textgrove.grove.store import Records
 
 BUILD = ("build", "in.csv", "--encoder", "none")
@@ -51,11 +51,11 @@ def test_force_replaces_the_grove_even_under_an_open_one(run, before, pile):
 
 
 def test_a_file_that_appears_during_the_build_is_kept(run, pile, monkeypatch):
-    def fit_slowly(*args, fit=model.fit_model, **options):
+    def fit_slowly(*args, fit=fitting.fit_model, **options):
         Path("in.grove").write_text("someone else's")
         return fit(*args, **options)
 
-    monkeypatch.setattr(model, "fit_model", fit_slowly)
+    monkeypatch.setattr(fitting, "fit_model", fit_slowly)
     pile(8).write_csv("in.csv")
     assert "already exists" in run(*BUILD, status=1).err
     assert files().keys() == {"in.csv", "in.grove"} and files()["in.grove"] == b"someone else's"

@@ -91,7 +91,7 @@ def _mistaken(labels: list[dict]) -> list[str | Text]:
 
 def judged(figures: dict, unit: str) -> list[str | Text]:
     """The classifier's part of `evaluate`."""
-    lines = ["", Text(f"Classifier, from {counted(figures['labelled'], 'label')}", "bold")]
+    lines: list[str | Text] = ["", Text(f"Classifier, from {counted(figures['labelled'], 'label')}", "bold")]
     lines += [*_labels(figures["categories"]), ""]
     if figures["obstacle"]:
         return [*lines, figures["obstacle"]]
@@ -99,7 +99,7 @@ def judged(figures: dict, unit: str) -> list[str | Text]:
         low, high = figures["interval"]
         lines += [
             f"Held-out accuracy  {figures['accuracy']:.0%} (95% interval {low:.0%} to {high:.0%})",
-            f"  Measured on {counted(figures['tested'], 'label')}, each hidden from the model in turn. It "
+            f"  Measured on {counted(figures['tested'], 'label')}, each by a model that did not see it. It "
             "holds for the rest only if",
             "  they are a random sample, which suggested ones are not.",
         ]

@@ -7,10 +7,8 @@ from textgrove.grove.categories.classifier import Classifier
 from textgrove.grove.categories.labelling import tally
 from textgrove.grove.store.labels import SEPARATOR
 
-UNLIKELY, LIKELY = (
-    0.15,
-    0.7,
-)  # A label looks mistaken under the first, if another category is over the second.
+# A label looks mistaken under the first probability, if another category is over the second.
+UNLIKELY, LIKELY = 0.15, 0.8
 FEWEST_TO_DOUBT = 3  # With fewer labels than this in its category, any label is a surprise.
 SMALLEST_GAIN = 0.01  # In accuracy, from twice the labels.
 FEWEST_TO_STOP = 100  # Labels, under which a flat curve is too likely to be chance.
@@ -19,7 +17,7 @@ FEWEST_TO_STOP = 100  # Labels, under which a flat curve is too likely to be cha
 def judge(classifier: Classifier) -> dict:
     """The `classifier` of `Grove.evaluate`. Only labels that were given one by one are evidence."""
     own = classifier.own
-    figures = {
+    figures: dict = {
         "labelled": len(classifier.labels),
         "categories": tally(classifier.labels),
         "several": classifier.several,

@@ -56,8 +56,8 @@ def label(
             counts["cleared"] = sum(held.pop(unit, None) is not None for unit in given)
             drop_labels(records, given)
         else:
-            for unit, categories in given.items():
-                old, held[unit] = held.get(unit), Label(unit, through, categories)
+            for unit, names in given.items():
+                old, held[unit] = held.get(unit), Label(unit, through, names)
                 counts[
                     "added" if old is None else "unchanged" if old[1:] == held[unit][1:] else "changed"
                 ] += 1
