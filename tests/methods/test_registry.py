@@ -5,6 +5,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 import pytest
+from sklearn.base import is_classifier
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import get_tags
 
@@ -26,6 +27,13 @@ def test_each_method_runs(id):
         return
     assert type(method) is resolve_name(METHODS[id].object)
     assert method is not methods.get(id)
+    if is_classifier(method):
+        X, y = Vectorizer("count").fit_transform(TEXTS), TRUTH[:6] + [-1] * 54
+        assert method.fit(X, y).predict(X).tolist() == TRUTH
+        return
+    if id == "term-clustering":
+        assert make_pipeline(Vectorizer("count"), method).fit_transform(TEXTS).shape == (60, 50)
+        return
     if not hasattr(method, "fit_predict"):
         assert method.fit_transform(TEXTS).sum(axis=1).nonzero()[0].size == len(TEXTS)
         return

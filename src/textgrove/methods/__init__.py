@@ -5,16 +5,14 @@ from pkgutil import resolve_name
 from typing import Any
 
 from textgrove.errors import TextgroveError
-from textgrove.methods.catalogue import METHODS
+from textgrove.methods.catalogue import METHODS, Method, Part
 
 __all__ = ["get", "listing"]
 
 
 def get(id: str) -> Any:
     """A method's function, or a new, unfitted estimator that is configured as in its paper."""
-    name = _known("method", id, list(METHODS))
-    found = resolve_name(METHODS[name].object)
-    return found(**METHODS[name].settings) if isinstance(found, type) else found
+    return _made(METHODS[_known("method", id, list(METHODS))])
 
 
 def listing(family: str | None = None) -> list[dict[str, str]]:
@@ -24,6 +22,14 @@ def listing(family: str | None = None) -> list[dict[str, str]]:
         return rows
     family = _known("family", family, list(dict.fromkeys(row["family"] for row in rows)))
     return [row for row in rows if row["family"] == family]
+
+
+def _made(method: Method | Part) -> Any:
+    found = resolve_name(method.object)
+    settings = {
+        name: _made(value) if isinstance(value, Part) else value for name, value in method.settings.items()
+    }
+    return found(**settings) if isinstance(found, type) else found
 
 
 def _known(kind: str, asked: str, names: list[str]) -> str:

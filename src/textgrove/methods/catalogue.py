@@ -17,6 +17,34 @@ def _family(family: str, *rows: tuple) -> dict[str, Method]:
     return {id: Method(family, title, f"textgrove.{name}", dict(*rest)) for id, title, name, *rest in rows}
 
 
+class Part(NamedTuple):
+    """An estimator that is another's argument."""
+
+    object: str
+    settings: Mapping[str, Any]
+
+
+def _part(name: str, **settings: Any) -> Part:
+    """A part that takes its seed from the estimator that it is in."""
+    return Part(f"textgrove.{name}", {"random_state": None, **settings})
+
+
+def _per_class(name: str, **settings: Any) -> Part:
+    """A clusterer that makes a cluster for each class."""
+    return _part(name, n_clusters=None, **settings)
+
+
+_TSVM = _part("classify.TransductiveSVM")
+_CONCAVE_SVM = _part(
+    "classify.TransductiveSVM", C=100.0, unlabelled_C=0.1, penalty="l1", keep_ratio=False, n_steps=1
+)
+_META_FEATURES = _part(
+    "cluster.ClusterFeatures",
+    clusterer=_per_class("cluster.BisectingKMeans"),
+    n_largest=None,
+    similarities=False,
+)
+
 METHODS = {
     **_family(
         "representation",
@@ -27,7 +55,17 @@ METHODS = {
     **_family(
         "selection", ("df-selection", "Document frequency", "text.Vectorizer", {"min_df": 2, "max_df": 0.5})
     ),
-    **_family("flat", ("kmeans", "Spherical k-means", "cluster.SphericalKMeans")),
+    **_family(
+        "topics",
+        ("term-clustering", "Term clusters as features", "cluster.WordClusters", {"pooling": "mean"}),
+    ),
+    **_family(
+        "flat",
+        ("kmeans", "Spherical k-means", "cluster.SphericalKMeans"),
+        ("seeded-kmeans", "Label-seeded k-means", "cluster.SeededKMeans"),
+        ("kmedian", "k-median", "cluster.KMedian"),
+    ),
+    **_family("hierarchical", ("bisecting-kmeans", "Bisecting k-means", "cluster.BisectingKMeans")),
     **_family(
         "incremental",
         ("single-pass", "Single pass, TOD", "cluster.SinglePass"),
@@ -43,6 +81,56 @@ METHODS = {
     ),
     **_family("fuzzy", ("fcm", "Fuzzy c-means", "cluster.FuzzyCMeans")),
     **_family("word clusters", ("sib", "Sequential information bottleneck", "cluster.SequentialIB")),
+    **_family(
+        "semi-supervised",
+        ("tsvm", "Transductive SVM", "classify.TransductiveSVM"),
+        (
+            "cvs3vm",
+            "CVS3VM",
+            "classify.ClusterThenLabel",
+            {"clusterer": _per_class("cluster.KMedian"), "estimator": _CONCAVE_SVM, "nearest": 2},
+        ),
+        (
+            "cluster-then-label",
+            "k-means labels, SVM",
+            "classify.ClusterThenLabel",
+            {"clusterer": _per_class("cluster.SphericalKMeans", n_init=5)},
+        ),
+        (
+            "cbc",
+            "Clustering-based classification",
+            "classify.ClusterThenLabel",
+            {"clusterer": _part("cluster.SeededKMeans"), "estimator": _TSVM, "nearest": 0.2},
+        ),
+        ("cluster-kernel", "Cluster kernel", "classify.ClusterKernelSVM"),
+        ("label-spreading", "Label spreading", "classify.LabelSpreading"),
+        (
+            "raskutti-features",
+            "Cluster-derived features",
+            "classify.ClusterExpansion",
+            {"features": _part("cluster.ClusterFeatures")},
+        ),
+        (
+            "raskutti-cotraining",
+            "Word and cluster co-training",
+            "classify.CoTraining",
+            {"second": _part("cluster.ClusterFeatures")},
+        ),
+        ("meta-features", "Cluster meta-features", "classify.ClusterExpansion", {"features": _META_FEATURES}),
+        (
+            "meta-cotraining",
+            "Clusterer and SVM co-training",
+            "classify.ClusterExpansion",
+            {"features": _META_FEATURES, "n_rounds": 3},
+        ),
+        (
+            "takamura-expansion",
+            "Word-cluster expansion",
+            "classify.ClusterExpansion",
+            {"features": _part("cluster.WordClusters")},
+        ),
+    ),
+    **_family("inside classes", ("cic", "Clustering inside classes", "classify.ClusterInsideClasses")),
     **_family(
         "evaluation",
         ("f-measure", "F-measure", "metrics.f_measure"),
