@@ -28,9 +28,10 @@ from sklearn.svm import LinearSVC
 
 import textgrove
 from textgrove.classify import FewLabelClassifier
-from textgrove.text.encoder import Encoder
+from textgrove.text.encoder import Encoder, spread
 
 PARTS = ["few", "full", "imdb", "reuters", "oos"]
+TESTED = 3_000
 
 
 def calibration_error(confidence, right):
@@ -74,13 +75,24 @@ def few(frame, grove, scratch):
     return row
 
 
+def minilm(texts):
+    """Every text encoded, a long one by 128 of its tokens, chosen as `build` chooses them."""
+    encoder = Encoder()
+    tokens = encoder.tokenize(texts)
+    df = np.bincount(np.concatenate([np.unique(ids) for ids in tokens]), minlength=len(encoder.words))
+    idf = np.log(len(texts) / np.maximum(df, 1))
+    return encoder.run([spread(ids, 128, idf) for ids in tokens])
+
+
 def beside_peers(frame, grove, train):
-    texts, truth, ids = frame["text"].to_list(), frame["label"].to_numpy(), frame["id"].filter(train)
-    tell(grove, frame, ids)
-    row = {"ours": scores(grove, frame, ids)[0]}
+    """Accuracy on the first `TESTED` documents outside `train`."""
+    tell(grove, frame, frame["id"].filter(train))
+    rows = np.r_[np.flatnonzero(train), np.flatnonzero(~train)[:TESTED]]
+    ours, truth, train = grove.classify()["category"][rows], frame["label"][rows].to_numpy(), train[rows]
+    row = {"ours": 100 * (ours.to_numpy() == truth)[~train].mean()}
     peers = {
-        "tf-idf + SVM": (TfidfVectorizer(sublinear_tf=True).fit_transform(texts), LinearSVC()),
-        "MiniLM + LR": (Encoder().encode(texts), LogisticRegression(C=10, max_iter=300)),
+        "tf-idf + SVM": (TfidfVectorizer(sublinear_tf=True).fit_transform(frame["text"])[rows], LinearSVC()),
+        "MiniLM + LR": (minilm(frame["text"][rows].to_list()), LogisticRegression(C=10, max_iter=300)),
     }
     for name, (X, model) in peers.items():
         row[name] = 100 * model.fit(X[train], truth[train]).score(X[~train], truth[~train])
