@@ -54,7 +54,8 @@ def test_scikit_learn_conventions(estimator, check):
 def test_one_example_of_each_of_many_named_classes(id):
     X, truth, y = documents(c=5, n=100, labels=5, own=2)
     names = np.array(["zebra", "apple", "mango", "None", "kiwi"])
-    model = methods.get(id).fit(X, [*names, *[None, -1, np.nan, "-1", None] * 19])
+    blanks = [None, np.nan, None, None, None] if id == "cic" else [None, -1, np.nan, "-1", None]
+    model = methods.get(id).fit(X, [*names, *blanks * 19])
     assert model.classes_.tolist() == sorted(names)
     assert model.transduction_[:5].tolist() == names.tolist()
     assert (model.transduction_ == names[truth]).mean() > (0.5 if id == "cvs3vm" else 0.9)
@@ -170,3 +171,10 @@ def test_two_clusters_inside_each_class_solve_xor():
     y = np.where(blob < 2, -1, 1)
     assert ClusterInsideClasses(LinearSVC(), 2, 0).fit(X, y).score(X, y) == 1
     assert LinearSVC().fit(X, y).score(X, y) < 0.8
+
+
+@pytest.mark.parametrize("kind", [np.array, list])
+def test_minus_one_is_a_class_for_the_supervised_method(kind):
+    X, truth = make_blobs(90, centers=np.eye(3) * 8, random_state=0)
+    y = (truth - 1).tolist()
+    assert ClusterInsideClasses(n_clusters=2).fit(X, kind(y)).predict(X).tolist() == y

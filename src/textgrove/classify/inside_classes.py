@@ -19,8 +19,8 @@ from textgrove.core.rows import Matrix
 class ClusterInsideClasses(PartlyLabelled):
     """Clustering inside classes (Fradkin): train on each class's clusters, and map the winner back.
 
-    It lets a linear model fit a class that lies in several places. The method is supervised, so unlabelled
-    rows are left out; a y of -1 and 1 alone is read as two classes.
+    It lets a linear model fit a class that lies in several places. The method is supervised, so -1 is a
+    class like any other; rows whose label is missing (None, NaN) are left out.
 
     Parameters
     ----------
@@ -60,10 +60,7 @@ class ClusterInsideClasses(PartlyLabelled):
         return best / best.sum(axis=1, keepdims=True)
 
     def _labels(self, y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
-        classes, codes = read_labels(y, n_rows)
-        if classes.tolist() == [1] and (codes < 0).any() and np.isin(np.asarray(y), [-1, 1]).all():
-            return np.array([-1, 1], np.result_type(classes, np.int8)), codes + 1
-        return classes, codes
+        return read_labels(y, n_rows, minus_one_is_class=True)
 
     def _fit(self, X: Matrix, codes: np.ndarray) -> None:
         check_scalar(self.n_clusters, "n_clusters", Integral, min_val=1)

@@ -20,7 +20,7 @@ def read_rows(estimator: Any, X: Matrix, *, fitting: bool = False) -> Matrix:
     )
 
 
-def read_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+def read_labels(y: Any, n_rows: int, *, minus_one_is_class: bool = False) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, and each row's place among them, or -1 for an unlabelled row.
 
     A row is unlabelled if y is None, or holds -1 or a missing value (None, NaN, NA) for it. So does "-1",
@@ -34,9 +34,11 @@ def read_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
         raise ValueError(f"X has {n_rows} rows but y has {len(y)} labels. Mark unlabelled rows with -1.")
     if y.dtype.kind == "O":
         given = ~np.frompyfunc(_is_unlabelled, 1, 1)(y).astype(bool)
+        if minus_one_is_class:
+            given |= np.isin(y.astype(str), ["-1", "-1.0"])
         labels = np.array(y[given].tolist())
     else:
-        given = (y == y) & (y != ("-1" if y.dtype.kind == "U" else -1))
+        given = (y == y) & ((y != ("-1" if y.dtype.kind == "U" else -1)) | minus_one_is_class)
         labels = y[given]
     if y.dtype.kind == "f":
         assert_all_finite(labels if len(labels) else y, input_name="y")
