@@ -55,6 +55,7 @@ def scores(grove, frame, labelled):
 
 
 def prepared(frame):
+    frame = frame.drop("id", strict=False)
     return frame.with_row_index("id").with_columns(
         pl.col("id").cast(pl.String), label=pl.format("c{}", pl.col("label").rank("dense"))
     )

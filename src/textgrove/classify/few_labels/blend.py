@@ -41,7 +41,7 @@ def _panel(pile: Pile, rows: np.ndarray, targets: np.ndarray) -> Callable[[Seen]
     panel.append(lambda seen: np.tile(np.log(own.mean(axis=0)), (len(seen.vectors), 1)))
 
     def scores(seen: Seen) -> np.ndarray:
-        found = np.full((len(panel), len(seen.vectors), len(present)), np.nan, seen.vectors.dtype)
+        found = np.full((len(panel), len(seen.vectors), targets.shape[1]), np.nan, seen.vectors.dtype)
         for number, judge in enumerate(panel):
             given = judge(seen)
             found[number][:, slice(None) if present.all() else present] = given - given.max(

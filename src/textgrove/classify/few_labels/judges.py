@@ -77,7 +77,7 @@ def self_taught(pile: Pile, rows: np.ndarray, targets: np.ndarray, first: Judge)
     taught, labels = np.concatenate([rows[given], others]), np.concatenate([labels, guesses])
     weights, offsets = discriminant(pile.seen.vectors[taught], labels, k)
     sums = sp.csr_array(group_sums(pile.seen.words[taught], labels, k))
-    masses, vocabulary = sums.sum(axis=1), np.count_nonzero(document_frequencies(sums))
+    masses, vocabulary = sums.sum(axis=1), int(np.count_nonzero(document_frequencies(sums)))
     return [
         lambda seen: _product(seen.vectors, weights) + offsets,
         lambda seen: word_scores(seen.words, sums, masses, vocabulary),
