@@ -177,4 +177,5 @@ def test_two_clusters_inside_each_class_solve_xor():
 def test_minus_one_is_a_class_for_the_supervised_method(kind):
     X, truth = make_blobs(90, centers=np.eye(3) * 8, random_state=0)
     y = (truth - 1).tolist()
-    assert ClusterInsideClasses(n_clusters=2).fit(X, kind(y)).predict(X).tolist() == y
+    model = ClusterInsideClasses(LogisticRegression(), 2).fit(X, kind(y))
+    assert model.predict(X).tolist() == y

@@ -28,7 +28,7 @@ def test_each_method_runs(id):
     assert type(method) is resolve_name(METHODS[id].object)
     assert method is not methods.get(id)
     if is_classifier(method):
-        X, y = Vectorizer("count").fit_transform(TEXTS), TRUTH[:6] + [-1] * 54
+        X, y = Vectorizer("count").fit_transform(TEXTS), TRUTH[:6] + [None if id == "cic" else -1] * 54
         assert method.fit(X, y).predict(X).tolist() == TRUTH
         return
     if id == "term-clustering":

@@ -24,7 +24,7 @@ PRIORS = {
     "centres": ("clusters", 2.0, 1.5),
     "prototypes": ("clusters", 4.0, 3.0),
     "linear": ("words", 2.0, 2.0),
-    "boundaries": ("vectors", 0.0, 0.05),
+    "boundaries": ("vectors", 0.2, 0.4),
     "taught boundaries": ("clusters", 0.03, 0.03),
     "taught words": ("clusters", 0.15, 0.15),
     "frequency": ("words", 0.0, 0.3),

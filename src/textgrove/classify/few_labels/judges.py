@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.optimize import minimize
+from scipy.special import log_softmax
 
 from textgrove.classify.few_labels.pile import Pile, Seen
 from textgrove.cluster.topics.evidence import discriminant, word_scores
@@ -16,6 +18,7 @@ Judge = Callable[[Seen], np.ndarray]
 
 MOST_PROTOTYPES = 16  # For each category.
 MOST_GUESSES = 8_000
+LOGISTIC_PENALTY = 0.1
 VECTOR_SCALE, PENALTY = 0.7, 0.5  # Of the ridge regression: its vectors against its words, and its penalty.
 
 
@@ -62,10 +65,20 @@ def linear(labelled: Seen, targets: np.ndarray) -> Judge:
 
 
 def boundaries(labelled: Seen, targets: np.ndarray) -> Judge:
-    """A linear discriminant on a text's own vector."""
-    rows, labels = np.nonzero(targets)
-    weights, offsets = discriminant(labelled.vectors[rows], labels, targets.shape[1])
-    return lambda seen: _product(seen.vectors, weights) + offsets
+    """Multinomial logistic regression on a text's own vector."""
+    vectors, shape = labelled.vectors, (labelled.vectors.shape[1], targets.shape[1])
+    shares = (targets / np.maximum(targets.sum(axis=1, keepdims=True), 1)).astype(np.float32)
+
+    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = flat.reshape(shape).astype(np.float32)
+        logs = log_softmax(product(vectors, weights), axis=1)
+        slopes = vectors.T @ (np.exp(logs) - shares) + LOGISTIC_PENALTY * weights
+        value = LOGISTIC_PENALTY / 2 * np.square(flat).sum() - (logs * shares).sum(dtype=np.float64)
+        return value, slopes.ravel().astype(np.float64)
+
+    options = {"maxiter": 15 if len(targets) < 2000 else 40, "maxcor": 4}
+    found = minimize(loss, np.zeros(np.prod(shape)), jac=True, method="L-BFGS-B", options=options)
+    return lambda seen: _product(seen.vectors, found.x.reshape(shape))
 
 
 def self_taught(pile: Pile, rows: np.ndarray, targets: np.ndarray, first: Judge) -> list[Judge]:

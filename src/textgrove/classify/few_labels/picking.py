@@ -8,7 +8,8 @@ from textgrove.core.kmeans import spherical_kmeans
 from textgrove.core.linear import unit
 from textgrove.core.neighbors import search
 
-OWN = 0.5  # Once there are labels, the weight of a text's own vector beside its neighbourhood's.
+UNCOVERED = 0.3  # The weight of a text's distance from the labels, beside the doubt about it.
+OWN = 1.0  # Once there are labels, the weight of a text's own vector beside its neighbourhood's.
 
 
 def pick(
@@ -41,10 +42,10 @@ def pick(
     points = seen.smoothed[free]
     if len(labelled):
         points = unit(points + OWN * seen.vectors[free])
-        need = 1 - search(seen.smoothed[free], seen.smoothed[labelled], 1)[1][:, 0]
+        need = UNCOVERED * (1 - search(seen.smoothed[free], seen.smoothed[labelled], 1)[1][:, 0])
         if probabilities is not None:
             second, first = np.partition(probabilities[free], -2, axis=1)[:, -2:].T
-            need += (1 - first + second) ** 2
+            need += 1 - first + second
         worth *= np.maximum(need, 1e-3)
     found = spherical_kmeans(points, n, seed=pile.seed, n_init=3, max_iter=20, weights=worth)
     sums = np.zeros_like(found.centers)
