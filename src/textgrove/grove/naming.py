@@ -28,8 +28,9 @@ EXCERPT_CHARACTERS = 1_500
 EMBEDDED_TOKENS = 8_000
 
 LENGTH_FACTORS = np.array([0, 1, 1.35, 1.1, 0.85])  # By number of words: two read best.
-PAIR_FACTOR = 0.74  # The price of joining two phrases.
-MEANING = 5.0  # What a unit of cosine is worth, against the logarithm of a name's value.
+# Each of these two is for a subtopic, then for a top-level topic, whose centre is near any vague word.
+PAIR_FACTORS = 0.74, 0.95  # The price of joining two phrases.
+MEANINGS = 5.0, 2.5  # What a unit of cosine is worth, against the logarithm of a name's value.
 JOINERS = {"en": " and ", "de": " und ", "fr": " et ", "nl": " en ", "pt": " e ", "it": " e ", "ru": " и "}
 JOINERS |= {"pl": " i ", "zh": "与", "ja": "と", "th": "และ"}
 
@@ -106,7 +107,7 @@ def name_topics(
     phrases = find_phrases(sample.texts, analyzer)
     nodes = np.lexsort((-tree.sizes, tree.depths))[1:].tolist()
     shortlists = _shortlists(phrases, sample, tree)
-    topics = {node: _Topic(phrases, sample, node, shortlists[node]) for node in nodes}
+    topics = {node: _Topic(phrases, sample, node, shortlists[node], not tree.parents[node]) for node in nodes}
     if embed is not None and centres is not None:
         _embed_candidates({n: topics[n] for n in nodes if n not in fixed}, tree, embed, centres)
 
@@ -253,7 +254,10 @@ def _contrast(own: np.ndarray, whole: np.ndarray, part: float) -> np.ndarray:
 class _Topic:
     """The choice of one topic's name and keywords from its shortlist."""
 
-    def __init__(self, phrases: Phrases, sample: _Sample, node: int, shortlist: _Shortlist) -> None:
+    def __init__(
+        self, phrases: Phrases, sample: _Sample, node: int, shortlist: _Shortlist, top: bool
+    ) -> None:
+        self.top = top
         self.phrases, self.sample, self.rows = phrases, sample, sample.spans[node]
         self.candidates, self.values = shortlist
         self.terms = [frozenset(terms) - {-1} for terms in phrases.terms[self.candidates].tolist()]
@@ -301,7 +305,9 @@ class _Topic:
 
         # Row i, column j: the value of i, and of j in the texts that lack i. Only nouns join well.
         scores = (
-            (values[:, None] + values * (1 - 0.9 * both / cover)) * PAIR_FACTOR * (1 - 0.4 * cover[:, None])
+            (values[:, None] + values * (1 - 0.9 * both / cover))
+            * PAIR_FACTORS[self.top]
+            * (1 - 0.4 * cover[:, None])
         )
         lengths, nouns = self.phrases.lengths[chosen], self.phrases.nouns[chosen]
         scores *= 0.9 ** np.maximum(lengths[:, None] + lengths - 3, 0)
@@ -312,7 +318,9 @@ class _Topic:
         if len(self.vectors):
             near = self.vectors @ self.target
             alike = self.vectors @ self.vectors.T
-            scores += MEANING * (near[:, None] + near) * (0.35 / np.sqrt(2 + 2 * alike.clip(0)) + 0.325)
+            scores += (
+                MEANINGS[self.top] * (near[:, None] + near) * (0.35 / np.sqrt(2 + 2 * alike.clip(0)) + 0.325)
+            )
             scores -= 2 * np.maximum(alike - 0.6, 0) * (1 - np.eye(n))  # "Ads and advertisements"
         for place in np.argsort(-scores, axis=None, kind="stable").tolist():
             first, second = divmod(place, n)
