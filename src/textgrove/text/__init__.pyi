@@ -1,0 +1,1 @@
+from .vectorizer import Vectorizer as Vectorizer
